@@ -1,0 +1,88 @@
+#pragma once
+
+// Generating one kernel's PTX, generic or specialised.
+
+#include <cuttle/compiler.h>
+#include <cuttle/kernel_abi.h>
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace cuttle {
+
+using Shape = std::array<std::uint32_t, 3>;
+
+struct ArgumentFacts {
+  std::string value;            // The bytes of a known by-value argument; empty if it varies.
+  std::uint32_t alignment = 0;  // Of a buffer's address; 0 if unknown.
+
+  bool operator==(const ArgumentFacts&) const = default;
+};
+
+// What a kernel's code may assume of its launches, and how it maps work-items to threads. The
+// default is the generic code.
+struct Specialization {
+  // Without this, offset + global size is below 2^31 in each dimension.
+  bool wideIds = false;
+
+  std::vector<ArgumentFacts> arguments;  // One an argument, or empty.
+  // A buffer argument that the kernel writes overlaps no other buffer argument.
+  bool disjointBuffers = false;
+  bool smallBuffers = false;  // Every buffer argument is under 2 GiB.
+  bool zeroOffset = false;
+  std::optional<Shape> localSize;   // The size that the kernel sees; groups are uniform.
+  std::optional<Shape> globalSize;  // With it, the number of dimensions is not known.
+
+  // Set for reshaped code, which runs as one grid of such blocks, each thread taking itemsPerThread
+  // work-items: ceil(globalSize / (block * itemsPerThread)) blocks a dimension, the tail masked.
+  std::optional<Shape> block;
+  Shape itemsPerThread{1, 1, 1};
+
+  bool operator==(const Specialization&) const = default;
+};
+
+// How a kernel uses one argument.
+struct ArgumentUse {
+  bool reads = true;
+  bool writes = true;
+
+  bool operator==(const ArgumentUse&) const = default;
+};
+
+struct KernelCode {
+  std::string ptx;
+  std::string entry;  // The PTX name of the kernel.
+
+  std::vector<ArgumentUse> uses;  // One an argument.
+  // It may touch global memory that `uses` does not cover: stored pointers, program variables,
+  // inline PTX, printf.
+  bool hasHiddenAccesses = false;
+
+  // Dynamic shared memory that its local arrays take; local arguments go behind it.
+  std::uint32_t dynamicLocalBytes = 0;
+  bool isRecursive = false;  // Needs more stack than the assembler can count.
+
+  // Specialization::block may be set: its work-items never cooperate.
+  bool isReshapable = false;
+  // It is reshapable, and takes only global ids from the grid, masking those past the end in
+  // dimension 0. So any block runs it that divides the global size in dimensions 1 and 2.
+  bool takesAnyBlock = false;
+
+  std::uint32_t imageBytes = 0;
+  std::vector<std::string> printfFormats;  // Empty unless it calls printf.
+};
+
+// Throws CL_BUILD_PROGRAM_FAILURE with the compiler's log. Thread-safe; calls run in parallel.
+KernelCode generateKernel(const Module& module, const std::string& kernel, const Target& target,
+                          const Specialization& specialization);
+
+// A disk cache key that covers all that decides generateKernel's result, the compiler included.
+Digest kernelCodeKey(const Module& module, const std::string& kernel, const Target& target,
+                     const Specialization& specialization);
+std::string serialize(const KernelCode& code);
+KernelCode parseKernelCode(std::string_view bytes);
+
+}  // namespace cuttle
