@@ -1,0 +1,2 @@
+add_library(cuttle_ptx INTERFACE)
+target_include_directories(cuttle_ptx INTERFACE include)
