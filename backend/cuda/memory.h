@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cuttle/device.h>
+
+#include "memory_pool.h"
+#include "resource.h"
+
+namespace cuttle {
+
+// A block of a pool, which goes back to it together with its unfinished uses.
+class CudaMemory final : public Memory, public Resource {
+ public:
+  CudaMemory(MemoryPool& pool, std::size_t bytes) : pool_(pool), block_(pool.take(bytes)) {}
+  ~CudaMemory() override;
+  CudaMemory(const CudaMemory&) = delete;
+  CudaMemory& operator=(const CudaMemory&) = delete;
+
+  [[nodiscard]] std::uint64_t address() const override { return block_.address; }
+  [[nodiscard]] std::vector<Milestone> users() const override { return unfinishedUses(); }
+
+  [[nodiscard]] std::byte* host() const { return reinterpret_cast<std::byte*>(block_.address); }
+  [[nodiscard]] MemoryPool& pool() const { return pool_; }
+  // Commands of the block's last owner, which a use on another stream must wait for.
+  [[nodiscard]] const Uses& inheritedUses() const { return block_.uses; }
+
+ private:
+  MemoryPool& pool_;
+  MemoryPool::Block block_;
+};
+
+}  // namespace cuttle
