@@ -84,7 +84,8 @@ CUDA_TEXTURE_DESC describeSampling(const ImageDescription& image, SamplerBits sa
   } else if ((sampler & image_bits::kFilterLinear) != 0) {
     sampling.filterMode = CU_TR_FILTER_MODE_LINEAR;
   }
-  if ((sampler & image_bits::kNormalizedCoordinates) != 0) sampling.flags |= CU_TRSF_NORMALIZED_COORDINATES;
+  if ((sampler & image_bits::kNormalizedCoordinates) != 0)
+    sampling.flags |= CU_TRSF_NORMALIZED_COORDINATES;
   if (decodesSrgb) sampling.flags |= CU_TRSF_SRGB;
   return sampling;
 }

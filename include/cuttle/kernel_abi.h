@@ -7,7 +7,7 @@
 //   image descriptors   KernelCode::imageBytes, straight after the header
 //
 // A buffer argument is a 64-bit address, a local one a 32-bit offset into dynamic shared memory, a
-// sampler its 32 SamplerBits. An image takes no room among the arguments.
+// sampler its 32 SamplerBits, an image its 32 ImageFormatBits (image_abi.h).
 
 #include <array>
 #include <cstddef>

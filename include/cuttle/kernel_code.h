@@ -3,6 +3,7 @@
 // Generating one kernel's PTX, generic or specialised.
 
 #include <cuttle/compiler.h>
+#include <cuttle/image_abi.h>
 #include <cuttle/kernel_abi.h>
 
 #include <array>
@@ -71,7 +72,8 @@ struct KernelCode {
   // dimension 0. So any block runs it that divides the global size in dimensions 1 and 2.
   bool takesAnyBlock = false;
 
-  std::uint32_t imageBytes = 0;
+  std::uint32_t imageBytes = 0;  // kImageFieldBytes for each of imageFields.
+  std::vector<ImageField> imageFields;
   std::vector<std::string> printfFormats;  // Empty unless it calls printf.
 };
 
