@@ -40,6 +40,9 @@ struct KernelInfo {
 // The build options that outlast the front end.
 struct CodeOptions {
   bool optimize = true;
+  bool relaxedMath = false;        // -cl-fast-relaxed-math or -cl-unsafe-math-optimizations.
+  bool flushDenormals = false;     // -cl-denorms-are-zero.
+  bool exactDivideSqrt = false;    // -cl-fp32-correctly-rounded-divide-sqrt.
   bool verbose = false;            // -cl-nv-verbose.
   std::uint32_t maxRegisters = 0;  // -cl-nv-maxrregcount; 0 leaves it open.
 };

@@ -1,5 +1,6 @@
 #include "frontend/layout.h"
 
+#include <cuttle/error.h>
 #include <cuttle/kernel_abi.h>
 #include <llvm/IR/Constants.h>
 #include <llvm/IR/Module.h>
@@ -66,6 +67,9 @@ llvm::SetVector<llvm::GlobalValue*> reachableFrom(llvm::GlobalValue& root) {
     if (auto* global = llvm::dyn_cast<llvm::GlobalValue>(constant)) found.insert(global);
     visitOperands(*constant);
     if (auto* function = llvm::dyn_cast<llvm::Function>(constant)) {
+      if (llvm::Error error = function->materialize()) {
+        throw Error(CL_BUILD_PROGRAM_FAILURE, "{}", llvm::toString(std::move(error)));
+      }
       for (llvm::BasicBlock& block : *function) llvm::for_each(block, visitOperands);
     }
   }

@@ -8,7 +8,8 @@ class GlobalValue;
 
 namespace cuttle {
 
-// The root, and all functions and variables that its body or initializer leads to.
+// The root, and all functions and variables that its body or initializer leads to. Bodies
+// that were not parsed yet are.
 llvm::SetVector<llvm::GlobalValue*> reachableFrom(llvm::GlobalValue& root);
 
 }  // namespace cuttle
