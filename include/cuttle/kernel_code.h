@@ -42,6 +42,10 @@ struct Specialization {
   std::optional<Shape> block;
   Shape itemsPerThread{1, 1, 1};
 
+  // How many turns of a long inner loop run as one, their loads first. With 0 it follows from
+  // globalSize: the fewer the threads, the more loads each must keep in flight.
+  std::uint32_t unrollDepth = 0;
+
   bool operator==(const Specialization&) const = default;
 };
 
@@ -49,8 +53,23 @@ struct Specialization {
 struct ArgumentUse {
   bool reads = true;
   bool writes = true;
+  // Code can gain from knowing its value: it decides an address, a branch, a divisor or a shift.
+  // Floating-point values never do.
+  bool valueMatters = false;
 
   bool operator==(const ArgumentUse&) const = default;
+};
+
+// What a kernel's code suggests about the variants that are worth measuring.
+struct KernelTraits {
+  bool usesGroups = false;    // It asks for local ids or sizes, or group ids or counts.
+  bool hasLoadLoops = false;  // A loop reads global memory, so unrollDepth counts.
+  std::uint32_t instructions = 0;
+  std::uint32_t elementBytes = 0;  // Of its narrowest access to neighbouring items' elements, or 0.
+  // For each dimension, percentages of its global accesses, with those in loops counting more: the
+  // ones where neighbouring items touch neighbouring elements, and the loads that they share.
+  Shape contiguousPercent{};
+  Shape sharedPercent{};
 };
 
 struct KernelCode {
@@ -71,6 +90,7 @@ struct KernelCode {
   // It is reshapable, and takes only global ids from the grid, masking those past the end in
   // dimension 0. So any block runs it that divides the global size in dimensions 1 and 2.
   bool takesAnyBlock = false;
+  KernelTraits traits;
 
   std::uint32_t imageBytes = 0;  // kImageFieldBytes for each of imageFields.
   std::vector<ImageField> imageFields;
