@@ -36,6 +36,8 @@ struct TunedKernel {
   const KernelCode& generic;
   Digest key;  // Names the kernel, its code and the device model, for the disk cache.
   std::uint32_t multiprocessors = 0;
+  // clCreateKernel waits for createTuner, which may then compile what an earlier run left due.
+  bool creatorWaits = false;
 };
 
 class Tuner {
