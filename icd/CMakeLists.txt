@@ -1,0 +1,19 @@
+file(GLOB sources CONFIGURE_DEPENDS api/*.cpp core/*.cpp)
+add_library(cuttle_icd SHARED ${sources})
+set_target_properties(cuttle_icd PROPERTIES
+  OUTPUT_NAME cuttle
+  LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map
+  # Every file has the same headers, which take longer to compile than it does.
+  UNITY_BUILD ON
+  UNITY_BUILD_BATCH_SIZE 12)
+target_include_directories(cuttle_icd PRIVATE .)
+target_link_libraries(cuttle_icd PRIVATE cuttle_interface ${CMAKE_DL_LIBS})
+foreach(part cuttle_cuda cuttle_compiler_client)
+  if(TARGET ${part})
+    target_link_libraries(cuttle_icd PRIVATE ${part})
+  endif()
+endforeach()
+# The loader exports the same names, and the library's threads outlive a dlclose.
+target_link_options(cuttle_icd PRIVATE
+  LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map LINKER:-Bsymbolic LINKER:-z,nodelete
+  LINKER:--undefined-version)

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <optional>
+
+#include "core/context.h"
+#include "core/range_holders.h"
+
+namespace cuttle::icd {
+
+enum class Access : std::uint8_t { Read, Write };  // A write may leave bytes as they were.
+
+// The contents of a buffer or image, with a replica on each device that has used it. Sub-buffers,
+// and images over a buffer, share the buffer's.
+class Storage {
+ public:
+  virtual ~Storage() = default;
+
+  // False in the common case: one device, which has the bytes.
+  [[nodiscard]] bool needsFetch() const { return needsFetch_.load(std::memory_order_acquire); }
+  // Lets the stream's next command use the range. The caller holds Context::residencyMutex.
+  void fetch(Device& device, const std::shared_ptr<Stream>& stream, ByteRange range, Access access);
+
+  // The unfinished commands that use the device's replica; none if it has no replica.
+  [[nodiscard]] virtual std::vector<Milestone> users(const Device& device) = 0;
+
+ protected:
+  // Storage that cannot be split, like an image's, may have any size and ignore the ranges.
+  Storage(const Context& context, std::size_t size);
+
+  // The first contents, from the host: CL_MEM_COPY_HOST_PTR takes them at once, and
+  // CL_MEM_USE_HOST_PTR at first use, because programs written for NVIDIA's driver fill them late.
+  void uploadNow(Device& device);
+  void uploadAtFirstUse();
+  // Every device reaches the same bytes.
+  void neverFetch() { needsFetch_ = false; }
+
+  // The copy of all the host's data to a device, and of a range between two devices.
+  virtual Copy upload(Device& to) = 0;
+  virtual Copy transfer(Device& from, Device& to, ByteRange range) = 0;
+
+ private:
+  struct Replicas {
+    RangeHolders holders;
+    std::map<std::size_t, Milestone> arrivals;  // The last transfer to each device.
+  };
+
+  std::size_t size_;
+  std::atomic<bool> needsFetch_;
+  bool awaitsUpload_ = false;
+  std::optional<Replicas> replicas_;  // In a context of several devices.
+};
+
+}  // namespace cuttle::icd

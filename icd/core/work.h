@@ -1,0 +1,40 @@
+#pragma once
+
+#include "core/memory_object.h"
+
+namespace cuttle::icd {
+
+struct Use {
+  MemoryObject* object = nullptr;
+  Access access = Access::Write;
+  // For a launch, the argument: its code may prove that it only reads.
+  std::uint32_t argument = 0;
+};
+
+// A checked command for one device, with the objects that it borrows.
+struct Work {
+  Command command;
+  SmallVector<Use, 8> uses;
+  std::shared_ptr<const void> keepAlive;  // Whatever else the command points to.
+  // Of a launch. Borrowed, since counting a reference would slow every launch.
+  const std::shared_ptr<cuttle::Kernel>* kernel = nullptr;
+};
+
+// Work that owns what it borrows, so that it can run later.
+class StoredWork {
+ public:
+  explicit StoredWork(const Work& work) : work_(work) {
+    for (const Use& use : work.uses) objects_.emplace_back(use.object);
+    if (work.kernel == nullptr) return;
+    work_.keepAlive = *work.kernel;
+    work_.kernel = nullptr;
+  }
+
+  [[nodiscard]] const Work& get() const { return work_; }
+
+ private:
+  Work work_;
+  SmallVector<Ref<MemoryObject>, 4> objects_;
+};
+
+}  // namespace cuttle::icd
