@@ -72,23 +72,6 @@ struct KernelTraits {
   Shape sharedPercent{};
 };
 
-// Loads and stores of global memory, each weighing 16 for every loop around it, by how the address
-// moves from one work-item to the next along a dimension.
-struct AccessMix {
-  float shared = 0;     // Not at all.
-  float adjacent = 0;   // By 16 bytes or less.
-  float scattered = 0;  // Further, or by an unknown amount.
-};
-
-// Estimates that order the tuner's candidates. No result depends on them.
-struct WorkTraits {
-  std::array<AccessMix, 3> along{};
-  std::uint32_t narrowestAccessBytes = 4;
-  std::uint32_t instructions = 0;
-  bool hasLoops = false;
-  bool hasDivergentLoops = false;  // A trip count depends on the work-item.
-};
-
 struct KernelCode {
   std::string ptx;
   std::string entry;  // The PTX name of the kernel.
@@ -107,7 +90,6 @@ struct KernelCode {
   // It is reshapable, and takes only global ids from the grid, masking those past the end in
   // dimension 0. So any block runs it that divides the global size in dimensions 1 and 2.
   bool takesAnyBlock = false;
-  WorkTraits traits;
   KernelTraits traits;
 
   std::uint32_t imageBytes = 0;  // kImageFieldBytes for each of imageFields.
