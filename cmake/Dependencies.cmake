@@ -1,5 +1,5 @@
 # scripts/setup puts what Debian lacks here.
-list(APPEND CMAKE_PREFIX_PATH ${PROJECT_SOURCE_DIR}/.deps)
+list(APPEND CMAKE_PREFIX_PATH ${PROJECT_SOURCE_DIR}/.deps/conda)
 
 find_package(Threads REQUIRED)
 find_package(fmt REQUIRED)

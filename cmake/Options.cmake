@@ -1,5 +1,6 @@
 option(BUILD_TESTING "Build the tests" ON)
 set(CUTTLE_SANITIZE "" CACHE STRING "Sanitizers for the runtime, as -fsanitize takes them")
+set(CUTTLE_COMPILER_FROM "" CACHE PATH "Another build folder, whose compiler and built-ins to use")
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
@@ -13,6 +14,7 @@ set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 16)
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -Wno-ignored-attributes)
 
 if(CUTTLE_SANITIZE)

@@ -1,0 +1,12 @@
+add_executable(cuttle_example matrix_product.cpp)
+set_target_properties(cuttle_example PROPERTIES OUTPUT_NAME cuttle-example)
+target_link_libraries(cuttle_example PRIVATE opencl_loader)
+
+find_package(PkgConfig)
+pkg_check_modules(OPEN_MPI IMPORTED_TARGET ompi-c)
+if(OPEN_MPI_FOUND)
+  add_executable(cuttle_example_mpi halo_exchange.cpp)
+  set_target_properties(cuttle_example_mpi PROPERTIES OUTPUT_NAME cuttle-example-mpi)
+  target_compile_definitions(cuttle_example_mpi PRIVATE OMPI_SKIP_MPICXX)
+  target_link_libraries(cuttle_example_mpi PRIVATE opencl_loader PkgConfig::OPEN_MPI)
+endif()

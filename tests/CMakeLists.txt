@@ -1,4 +1,5 @@
 find_package(GTest REQUIRED)
+add_custom_target(runtime_tests)
 
 # cuttle_add_test(NAME [LABELS ...] [LIBRARIES ...] [DEPENDS ...]) makes one test program of the
 # C++ files in the calling folder. Tests labelled "runtime" also run under the sanitizers.
@@ -16,10 +17,17 @@ function(cuttle_add_test name)
   endif()
   add_test(NAME ${name} COMMAND ${name})
   set_tests_properties(${name} PROPERTIES LABELS "${ARG_LABELS}" TIMEOUT 900)
+  if("runtime" IN_LIST ARG_LABELS)
+    add_dependencies(runtime_tests ${name})
+  endif()
 endfunction()
 
 file(GLOB suites CONFIGURE_DEPENDS */CMakeLists.txt)
 foreach(suite IN LISTS suites)
   cmake_path(GET suite PARENT_PATH folder)
-  add_subdirectory(${folder})
+  file(STRINGS ${suite} runtime_labels REGEX "LABELS.* runtime")
+  # The other suites may need the compiler's own targets.
+  if(NOT CUTTLE_COMPILER_FROM OR runtime_labels OR folder MATCHES "/support$")
+    add_subdirectory(${folder})
+  endif()
 endforeach()
