@@ -40,7 +40,8 @@ def sources_of(entry: dict[str, str]) -> list[Path]:
 
 
 def target_of(entry: dict[str, str]) -> str:
-    return re.findall(r"CMakeFiles/([^/]+)\.dir/", entry["command"])[-1]
+    words = shlex.split(entry["command"])
+    return words[words.index("-o") + 1].partition("CMakeFiles/")[2].partition(".dir/")[0]
 
 
 def plan(build: Path, wanted: set[Path]) -> dict[Recipe, list[Path]]:
