@@ -1,3 +1,4 @@
+add_subdirectory(protocol)
 add_subdirectory(client)
 
 # LLVM's archives are not instrumented, and its allocators poison memory in code that is.

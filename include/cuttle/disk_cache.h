@@ -20,4 +20,18 @@ Digest extendDigest(const Digest& key, std::string_view bytes);
 std::optional<std::vector<std::string>> readCache(const Digest& key) noexcept;
 void writeCache(const Digest& key, std::span<const std::string_view> parts) noexcept;
 
+// CUTTLE_CACHE_DIR, or the user's cache folder; empty if there is no home to keep it in.
+std::string cacheDirectory();
+// CUTTLE_CACHE_MIB, in bytes. 0 turns the cache off.
+std::uint64_t cacheLimit();
+
+struct CacheUsage {
+  std::uint64_t entries = 0;
+  std::uint64_t bytes = 0;
+};
+
+CacheUsage cacheUsage();
+// Throws std::filesystem::filesystem_error if an entry cannot be removed.
+void clearCache();
+
 }  // namespace cuttle

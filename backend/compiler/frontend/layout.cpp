@@ -27,7 +27,7 @@ ArgumentKind kindOf(const llvm::Argument& argument) {
 llvm::Type* storedType(const llvm::Argument& argument, ArgumentKind kind) {
   llvm::LLVMContext& context = argument.getContext();
   switch (kind) {
-    case ArgumentKind::Image: return llvm::StructType::get(context);
+    case ArgumentKind::Image:
     case ArgumentKind::Local:
     case ArgumentKind::Sampler: return llvm::Type::getInt32Ty(context);
     default: return argument.hasByValAttr() ? argument.getParamByValType() : argument.getType();
