@@ -25,3 +25,19 @@ target_compile_options(cuttle_compiler_core PRIVATE -O1)
 target_link_libraries(cuttle_compiler_core PUBLIC cuttle_interface
   PRIVATE ${clang_archives} ${llvm_archives} ${CUTTLE_ZLIB} ${CUTTLE_ZSTD})
 target_link_options(cuttle_compiler_core INTERFACE -no-pie LINKER:--gc-sections)
+
+# Clang's header of OpenCL types and constants, as a string literal.
+set(base_header ${LLVM_LIBRARY_DIR}/clang/${LLVM_VERSION_MAJOR}/include/opencl-c-base.h)
+file(READ ${base_header} base_text)
+file(CONFIGURE OUTPUT opencl-c-base.inc CONTENT "R\"header(@base_text@)header\"\n" @ONLY)
+target_include_directories(cuttle_compiler_core PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+target_link_libraries(cuttle_compiler_core PUBLIC cuttle_compiler_protocol)
+
+add_executable(cuttle_compiler process/main.cpp)
+target_compile_options(cuttle_compiler PRIVATE -O1)
+target_link_libraries(cuttle_compiler PRIVATE cuttle_compiler_core)
+set_target_properties(cuttle_compiler PROPERTIES
+  OUTPUT_NAME cuttle-compiler RUNTIME_OUTPUT_DIRECTORY ${CUTTLE_PRIVATE_DIR})
+install(TARGETS cuttle_compiler DESTINATION ${CUTTLE_PRIVATE_DESTINATION})
+
+include(spirv_translator.cmake)

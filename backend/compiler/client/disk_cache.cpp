@@ -42,7 +42,7 @@ std::vector<CacheFile> cacheFiles(const fs::path& directory) {
   std::vector<CacheFile> files;
   std::error_code unreadable;
   for (const fs::path& path : fs::directory_iterator(directory, unreadable)) {
-    struct stat status {};
+    struct stat status{};
     if (path.filename().native().find(kEntrySuffix) == kKeyDigits &&
         lstat(path.c_str(), &status) == 0) {
       files.push_back(
@@ -88,7 +88,7 @@ bool reserveCacheBlocks(const fs::path& directory, std::uint64_t blocks) {
 }
 
 bool isPrivateFile(const Descriptor& file) {
-  struct stat status {};
+  struct stat status{};
   return fstat(file.get(), &status) == 0 && status.st_uid == geteuid() &&
          (status.st_mode & (S_IWGRP | S_IWOTH)) == 0;
 }

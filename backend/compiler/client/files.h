@@ -26,7 +26,7 @@ class Descriptor {
 
 // A regular file's bytes; empty for anything else.
 inline std::optional<std::string> readContents(const Descriptor& file) {
-  struct stat status {};
+  struct stat status{};
   if (fstat(file.get(), &status) != 0 || !S_ISREG(status.st_mode)) return std::nullopt;
   std::string bytes(status.st_size, '\0');
   if (read(file.get(), bytes.data(), bytes.size()) != status.st_size) return std::nullopt;

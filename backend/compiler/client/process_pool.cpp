@@ -143,7 +143,8 @@ class CompilerPool {
   std::vector<int> idle_;
   // With only one, a kernel being tuned in the background would hold up every build.
   std::size_t capacity_ = std::max(2U, usableCores());
-  CompilerPool* inherited_ = nullptr;  // Has waiters that did not survive the fork: never destroyed.
+  CompilerPool* inherited_ =
+      nullptr;  // Has waiters that did not survive the fork: never destroyed.
 };
 
 // Empty if the process had ended before it took the request.

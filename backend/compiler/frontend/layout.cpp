@@ -4,6 +4,7 @@
 #include <cuttle/kernel_abi.h>
 #include <llvm/IR/Constants.h>
 #include <llvm/IR/Module.h>
+#include <llvm/Support/Error.h>
 
 #include "frontend/reachability.h"
 

@@ -1,0 +1,120 @@
+#include "frontend/dialect.h"
+
+#include <clang/Lex/Preprocessor.h>
+#include <clang/Sema/Lookup.h>
+#include <clang/Sema/Scope.h>
+#include <clang/Sema/Sema.h>
+
+namespace cuttle {
+namespace {
+
+// Programs written for NVIDIA's driver, which lacks these, bring their own.
+bool isNewerBuiltin(llvm::StringRef name) {
+  constexpr std::array kParts{"sub_group", "work_group_", "_linear_id", "get_enqueued_",
+                              "bitfield_", "bit_reverse", "dot_",       "clock_read_",
+                              "_half_rt",  "atomic_fetch"};
+  return name == "ctz" || name.starts_with("convert_half") ||
+         llvm::any_of(kParts, [&](const char* part) { return name.contains(part); });
+}
+
+// Doubles each percent sign that starts a register's name.
+std::string escapeRegisters(llvm::StringRef text) {
+  std::string escaped;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    escaped += text[at];
+    if (text[at] != '%' || at + 1 == text.size()) continue;
+    const char next = text[at + 1];
+    if (next == '%') ++at;
+    if (next == '%' || next == '_' || llvm::isAlpha(next)) escaped += '%';
+  }
+  return escaped;
+}
+
+class Dialect : public clang::ExternalSemaSource {
+ public:
+  Dialect(clang::Sema& sema, bool lax) : sema_(sema), lax_(lax) {}
+
+  bool LookupUnqualified(clang::LookupResult& result, clang::Scope* scope) override {
+    const clang::IdentifierInfo* name = result.getLookupName().getAsIdentifierInfo();
+    const auto kind = result.getLookupKind();
+    if (name == nullptr || name->getBuiltinID() != 0 || sema_.getLangOpts().DeclareOpenCLBuiltins ||
+        (kind != clang::Sema::LookupOrdinaryName &&
+         kind != clang::Sema::LookupRedeclarationWithLinkage)) {
+      return false;
+    }
+    const bool declaring = result.isForRedeclaration();
+    if (declaring &&
+        (scope != sema_.TUScope || (!overloading_ && (lax_ || isNewerBuiltin(name->getName()))))) {
+      return false;
+    }
+    for (clang::NamedDecl* overload : builtinsNamed(name)) {
+      // Later lookups end at the program's declaration, so its fellows must be beside it.
+      if (declaring) sema_.PushOnScopeChains(overload, scope, false);
+      result.addDecl(overload);
+    }
+    result.resolveKind();
+    return !result.empty();
+  }
+
+  void see(clang::Token& token) {
+    if (token.is(clang::tok::identifier)) {
+      const clang::IdentifierInfo* name = token.getIdentifierInfo();
+      overloading_ |= name->isStr("overloadable") || name->isStr("__overloadable__");
+    } else if (token.is(clang::tok::kw_asm)) {
+      inAssembly_ = true;
+    } else if (token.isOneOf(clang::tok::colon, clang::tok::coloncolon, clang::tok::semi)) {
+      inAssembly_ = false;
+    } else if (inAssembly_ && token.is(clang::tok::string_literal)) {
+      respell(token, escapeRegisters(sema_.PP.getSpelling(token)));
+    }
+    // The parser looks a declaration up after it has read the token that ends it.
+    if (declarationEnded_) overloading_ = false;
+    declarationEnded_ = token.isOneOf(clang::tok::semi, clang::tok::l_brace);
+
+    clang::Scope* scope = sema_.getCurScope();
+    if (lax_ && scope != nullptr && scope->isCompoundStmtScope()) {
+      scope->AddFlags(clang::Scope::FnScope);
+    }
+  }
+
+ private:
+  void respell(clang::Token& token, const std::string& text) {
+    if (text == sema_.PP.getSpelling(token)) return;
+    sema_.PP.CreateString(text, token, token.getLocation(), token.getLocation());
+    token.clearFlag(clang::Token::NeedsCleaning);
+  }
+
+  // Clang would declare all overloads anew at each use of the name.
+  const std::vector<clang::NamedDecl*>& builtinsNamed(const clang::IdentifierInfo* name) {
+    const auto [entry, isNew] = builtins_.try_emplace(name);
+    if (isNew) {
+      clang::LookupResult found(sema_, name, {}, clang::Sema::LookupOrdinaryName);
+      auto& language = const_cast<clang::LangOptions&>(sema_.getLangOpts());
+      language.DeclareOpenCLBuiltins = true;
+      sema_.LookupBuiltin(found);
+      language.DeclareOpenCLBuiltins = false;
+      entry->second.assign(found.begin(), found.end());
+    }
+    return entry->second;
+  }
+
+  clang::Sema& sema_;
+  bool lax_;
+  bool overloading_ = false;  // The declaration being read has the overloadable attribute.
+  bool declarationEnded_ = false;
+  bool inAssembly_ = false;
+  llvm::DenseMap<const clang::IdentifierInfo*, std::vector<clang::NamedDecl*>> builtins_;
+};
+
+}  // namespace
+
+void installDialect(clang::Sema& sema, bool lax) {
+  const auto dialect = llvm::makeIntrusiveRefCnt<Dialect>(sema, lax);
+  sema.addExternalSource(dialect);
+  // The watcher is given the parser's own token.
+  sema.PP.setTokenWatcher([&watcher = *dialect](const clang::Token& token) {
+    watcher.see(const_cast<clang::Token&>(token));
+  });
+}
+
+}  // namespace cuttle

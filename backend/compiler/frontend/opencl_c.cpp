@@ -1,0 +1,176 @@
+#include "frontend/opencl_c.h"
+
+#include <clang/Basic/TargetInfo.h>
+#include <clang/CodeGen/ModuleBuilder.h>
+#include <clang/Frontend/CompilerInstance.h>
+#include <clang/Frontend/TextDiagnosticPrinter.h>
+#include <clang/Lex/Preprocessor.h>
+#include <clang/Parse/ParseAST.h>
+#include <llvm/ADT/SmallVectorExtras.h>
+#include <llvm/IR/InlineAsm.h>
+#include <llvm/IR/InstIterator.h>
+#include <llvm/IR/Instructions.h>
+#include <llvm/IR/Module.h>
+
+#include "frontend/clang_target.h"
+#include "frontend/dialect.h"
+#include "frontend/source_files.h"
+
+namespace cuttle {
+namespace {
+
+constexpr const char* kSourceName = "<source>";
+
+constexpr std::array kFixedArguments{
+    "-triple=spir64-unknown-unknown", "-xcl", "-nostdsysteminc", "-nobuiltininc", "-include",
+    kPreludePath,
+    // No pass runs here, but at -O0 Clang would forbid inlining and leave out inline functions.
+    "-O2", "-relaxed-aliasing", "-ffp-contract=fast-honor-pragmas", "-fno-builtin",
+    "-fno-threadsafe-statics", "-fgnu-keywords", "-cl-kernel-arg-info",
+    "-debug-info-kind=line-tables-only", "-dwarf-version=2", "-fdebug-compilation-dir=.",
+    "-ferror-limit=20", "-fbracket-depth=4096", "-fdiagnostics-show-option",
+    "-Wno-unknown-warning-option", "-Wno-ignored-pragmas", "-Wno-invalid-source-encoding",
+    "-Wno-unicode-whitespace",
+    // Older compilers, NVIDIA's among them, only warn of these.
+    "-Wno-error=implicit-int", "-Wno-error=int-conversion", "-Wno-error=return-mismatch",
+    "-Wno-error=incompatible-pointer-types"};
+
+std::vector<std::string> clangArguments(const Source& source, const BuildOptions& options,
+                                        bool lax) {
+  std::vector<std::string> arguments(kFixedArguments.begin(), kFixedArguments.end());
+  const std::string& standard = options.standard;
+  const bool isVersion1 = standard.starts_with("CL1");
+  arguments.push_back("-cl-ext=" + extensionSwitches(!isVersion1));
+  if (lax && isVersion1) {
+    // For its program-scope and static variables. The program still sees the version it asked for.
+    arguments.insert(arguments.end(),
+                     {"-cl-std=CL3.0", "-U__OPENCL_C_VERSION__",
+                      std::string("-D__OPENCL_C_VERSION__=1") + standard.back() + '0'});
+  } else {
+    arguments.push_back("-cl-std=" + standard);
+  }
+  // Qualified names in C++ do not reach the dialect's lookup.
+  if (standard.starts_with("CLC++")) {
+    arguments.insert(arguments.end(), {"-xclcpp", "-fdeclare-opencl-builtins"});
+  }
+  if (isVersion1 || options.uniformGroups) arguments.emplace_back("-cl-uniform-work-group-size");
+  // Embedded headers lie in the current directory, and come before those of -I.
+  if (!source.headers.empty()) arguments.emplace_back("-I.");
+  llvm::append_range(arguments, options.clangArguments);
+  arguments.emplace_back("-I.");
+  return arguments;
+}
+
+class ClockWatcher : public clang::PPCallbacks {
+ public:
+  explicit ClockWatcher(bool& repeatable) : repeatable_(repeatable) {}
+
+  void MacroExpands(const clang::Token& name, const clang::MacroDefinition& /*definition*/,
+                    clang::SourceRange /*range*/, const clang::MacroArgs* /*arguments*/) override {
+    const clang::IdentifierInfo* macro = name.getIdentifierInfo();
+    if (macro->isStr("__DATE__") || macro->isStr("__TIME__") || macro->isStr("__TIMESTAMP__")) {
+      repeatable_ = false;
+    }
+  }
+
+ private:
+  bool& repeatable_;
+};
+
+// Clang leaves the doubled percent signs in assembly that has no operands.
+void unescapeRegisters(llvm::CallBase& call) {
+  const auto* assembly = llvm::cast<llvm::InlineAsm>(call.getCalledOperand());
+  if (!assembly->getAsmString().contains("%%")) return;
+  call.setCalledOperand(llvm::InlineAsm::get(
+      assembly->getFunctionType(), llvm::join(llvm::split(assembly->getAsmString(), "%%"), "%"),
+      assembly->getConstraintString(), assembly->hasSideEffects()));
+}
+
+void finishClangOutput(llvm::Module& module) {
+  for (llvm::Function& function : module) {
+    // C expects another file to define a plain inline function, and OpenCL programs never do.
+    if (function.hasAvailableExternallyLinkage()) {
+      function.setLinkage(llvm::GlobalValue::LinkOnceAnyLinkage);
+    }
+    for (llvm::Instruction& instruction : llvm::instructions(function)) {
+      auto* call = llvm::dyn_cast<llvm::CallBase>(&instruction);
+      if (call != nullptr && call->isInlineAsm()) unescapeRegisters(*call);
+    }
+  }
+}
+
+struct Attempt {
+  std::unique_ptr<llvm::Module> module;
+  std::string log;
+  unsigned errors = 0;
+};
+
+Attempt runClang(const Source& source, const BuildOptions& options, const std::string& directory,
+                 llvm::LLVMContext& context, Built& built, bool lax) {
+  Attempt attempt;
+  llvm::raw_string_ostream log(attempt.log);
+  const std::string text = cleanSource(source.text);
+  const std::vector<std::string> arguments = clangArguments(source, options, lax);
+  const auto pointers = llvm::map_to_vector(arguments, [](auto& word) { return word.c_str(); });
+
+  clang::CompilerInstance clang;
+  clang.setVirtualFileSystem(createSourceFiles(source.headers, directory, built.files));
+  const auto startDiagnostics = [&] {
+    clang.createDiagnostics(new clang::TextDiagnosticPrinter(log, clang.getDiagnosticOpts()));
+  };
+  startDiagnostics();
+  if (!clang::CompilerInvocation::CreateFromArgs(clang.getInvocation(), pointers,
+                                                 clang.getDiagnostics())) {
+    return attempt;
+  }
+  startDiagnostics();  // Again, with the warning options.
+  clang.getCodeGenOpts().MainFileName = kSourceName;
+  if (!clang.createTarget()) return attempt;
+  clang.setTarget(createClangTarget(clang.getTarget(), lax));
+  clang.createFileManager();
+  clang.createSourceManager();
+  clang::SourceManager& sources = clang.getSourceManager();
+  sources.setMainFileID(sources.createFileID(llvm::MemoryBufferRef(text, kSourceName)));
+  clang.createPreprocessor(clang::TU_Complete);
+  clang::Preprocessor& preprocessor = clang.getPreprocessor();
+  preprocessor.addPPCallbacks(std::make_unique<ClockWatcher>(built.repeatable));
+  preprocessor.getBuiltinInfo().initializeBuiltins(preprocessor.getIdentifierTable(),
+                                                   clang.getLangOpts());
+  clang.createASTContext();
+  auto owned = clang::CreateLLVMCodeGen(clang, kSourceName, context);
+  clang::CodeGenerator& generator = *owned;
+  clang.setASTConsumer(std::move(owned));
+  clang.createSema(clang::TU_Complete, nullptr);
+  installDialect(clang.getSema(), lax);
+
+  clang.getDiagnosticClient().BeginSourceFile(clang.getLangOpts(), &preprocessor);
+  clang::ParseAST(clang.getSema());
+  clang.getDiagnosticClient().EndSourceFile();
+  attempt.errors = clang.getDiagnosticClient().getNumErrors();
+  if (attempt.errors == 0) attempt.module = generator.ReleaseModule();
+  return attempt;
+}
+
+}  // namespace
+
+std::unique_ptr<llvm::Module> compileOpenClC(const Source& source, const BuildOptions& options,
+                                             const std::string& directory,
+                                             llvm::LLVMContext& context, Built& built) {
+  // The lax rules could change what a valid program means, so only invalid ones get them.
+  Attempt attempt = runClang(source, options, directory, context, built, false);
+  if (!attempt.module && !options.standard.starts_with("CLC++")) {
+    Attempt lax = runClang(source, options, directory, context, built, true);
+    if (lax.module && attempt.errors != 0 && !options.quiet) {
+      const auto lines = llvm::split(attempt.log, '\n');
+      const auto first = llvm::find_if(lines, [](auto line) { return line.contains("error: "); });
+      const auto [place, reason] = (*first).split("error: ");
+      lax.log += (place + "note: accepted though not standard OpenCL C: " + reason + "\n").str();
+    }
+    if (lax.errors < attempt.errors) attempt = std::move(lax);
+  }
+  built.log = std::move(attempt.log);
+  if (attempt.module) finishClangOutput(*attempt.module);
+  return std::move(attempt.module);
+}
+
+}  // namespace cuttle
