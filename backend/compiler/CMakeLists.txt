@@ -41,3 +41,9 @@ set_target_properties(cuttle_compiler PROPERTIES
 install(TARGETS cuttle_compiler DESTINATION ${CUTTLE_PRIVATE_DESTINATION})
 
 include(spirv_translator.cmake)
+
+# Lets the process link until the code generator and the built-in library exist.
+add_library(cuttle_compiler_pending STATIC pending/generate.cpp pending/builtins.cpp)
+target_include_directories(cuttle_compiler_pending PRIVATE .)
+target_link_libraries(cuttle_compiler_pending PRIVATE cuttle_interface)
+target_link_libraries(cuttle_compiler_core INTERFACE cuttle_compiler_pending)

@@ -26,11 +26,10 @@ constexpr std::array kFixedArguments{
     kPreludePath,
     // No pass runs here, but at -O0 Clang would forbid inlining and leave out inline functions.
     "-O2", "-relaxed-aliasing", "-ffp-contract=fast-honor-pragmas", "-fno-builtin",
-    "-fno-threadsafe-statics", "-fgnu-keywords", "-cl-kernel-arg-info",
+    "-discard-value-names", "-fno-threadsafe-statics", "-fgnu-keywords", "-cl-kernel-arg-info",
     "-debug-info-kind=line-tables-only", "-dwarf-version=2", "-fdebug-compilation-dir=.",
-    "-ferror-limit=20", "-fbracket-depth=4096", "-fdiagnostics-show-option",
-    "-Wno-unknown-warning-option", "-Wno-ignored-pragmas", "-Wno-invalid-source-encoding",
-    "-Wno-unicode-whitespace",
+    "-ferror-limit", "20", "-fbracket-depth", "4096", "-Wno-unknown-warning-option",
+    "-Wno-ignored-pragmas", "-Wno-invalid-source-encoding", "-Wno-unicode-whitespace",
     // Older compilers, NVIDIA's among them, only warn of these.
     "-Wno-error=implicit-int", "-Wno-error=int-conversion", "-Wno-error=return-mismatch",
     "-Wno-error=incompatible-pointer-types"};
@@ -88,6 +87,7 @@ void unescapeRegisters(llvm::CallBase& call) {
 
 void finishClangOutput(llvm::Module& module) {
   for (llvm::Function& function : module) {
+    function.removeFnAttr(llvm::Attribute::NoRecurse);  // Clang assumes it of all OpenCL C.
     // C expects another file to define a plain inline function, and OpenCL programs never do.
     if (function.hasAvailableExternallyLinkage()) {
       function.setLinkage(llvm::GlobalValue::LinkOnceAnyLinkage);
