@@ -4,8 +4,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <atomic>
 #include <bit>
+#include <chrono>
 #include <mutex>
 
 #include "tuning/profiles.h"
@@ -27,6 +27,22 @@ struct Ticket {
   std::uint64_t contender : 8;
   std::uint64_t items : 48;  // Never 0.
 };
+
+// Null if it cannot be built, or could never be launched.
+std::shared_ptr<const Variant> buildVariant(const TunedKernel& kernel, VariantSource& source,
+                                            const Facts& facts, const Plan& plan, bool logs) {
+  const auto start = std::chrono::steady_clock::now();
+  auto variant = source.build(specialize(kernel, facts, plan));
+  if (variant != nullptr && volume(plan.block) > variant->maxBlockThreads) variant.reset();
+  if (!logs) return variant;
+  const std::chrono::duration<double, std::milli> time = std::chrono::steady_clock::now() - start;
+  const std::string outcome = variant == nullptr
+                                  ? "cannot be built"
+                                  : fmt::format("is built in {:.0f} ms, with {} registers",
+                                                time.count(), variant->registers);
+  printLine(fmt::format("{}: {} {}", kernel.info.name, toString(plan), outcome));
+  return variant;
+}
 
 class MeasuringTuner final : public Tuner {
  public:
@@ -134,14 +150,10 @@ class MeasuringTuner final : public Tuner {
     std::unique_lock lock(mutex_);
     const Plan plan = profile.search[index].plan;
     lock.unlock();
-    auto variant = source_.build(specialize(kernel_, profile.facts, plan));
+    auto variant = buildVariant(kernel_, source_, profile.facts, plan, settings_.logs);
     lock.lock();
-    const bool usable = variant != nullptr && volume(plan.block) <= variant->maxBlockThreads;
-    if (usable) profile.variants[index] = std::move(variant);
-    if (!usable && settings_.logs) {
-      printLine(fmt::format("{}: {} cannot be built", kernel_.info.name, toString(plan)));
-    }
-    profile.search.built(index, usable);
+    profile.search.built(index, variant != nullptr);
+    profile.variants[index] = std::move(variant);
     unsaved_ = true;
     publish(profile);
   }
@@ -162,9 +174,7 @@ class MeasuringTuner final : public Tuner {
 
   void describe(const Profile& profile, const Search::Result& result) const {
     const auto name = [&](Search::Index index) {
-      if (index == Search::kGeneric) return std::string("generic");
-      return fmt::format("{} ({} registers)", toString(profile.search[index].plan),
-                         profile.variants[index]->registers);
+      return index == Search::kGeneric ? "generic" : toString(profile.search[index].plan);
     };
     const Size3& global = profile.facts.range.global;
     printLine(fmt::format("{} over {}x{}x{}: {} {:.1f} µs {} {} {:.1f} µs", kernel_.info.name,
@@ -189,9 +199,11 @@ class MeasuringTuner final : public Tuner {
 class EagerTuner final : public Tuner {
  public:
   EagerTuner(const TunedKernel& kernel, VariantSource& source, const Settings& settings)
-      : kernel_(kernel), source_(source) {
+      : kernel_(kernel), source_(source), settings_(settings) {
     kernel_.multiprocessors = 0;  // So that small launches are reshaped as large ones are.
-    if (kernel.generic.isReshapable) plan_ = settings.plan;
+    if (settings.plan && !kernel.generic.isReshapable) {
+      settings_.plan = Plan{.unrollDepth = settings.plan->unrollDepth};
+    }
   }
 
   Choice choose(const Launch& launch, const Size3& local) override {
@@ -203,8 +215,8 @@ class EagerTuner final : public Tuner {
     std::shared_ptr<const Variant>& variant = profile->variants.back();
     if (profile->id == built_) {
       ++built_;
-      const Plan plan = plan_.value_or(firstPlans(kernel_, profile->facts.range).front());
-      variant = source_.build(specialize(kernel_, profile->facts, plan));
+      const Plan plan = settings_.plan.value_or(firstPlans(kernel_, profile->facts.range).front());
+      variant = buildVariant(kernel_, source_, profile->facts, plan, settings_.logs);
     }
     return {variant != nullptr && canRun(*variant, seen) ? variant.get() : nullptr};
   }
@@ -214,7 +226,7 @@ class EagerTuner final : public Tuner {
  private:
   TunedKernel kernel_;
   VariantSource& source_;
-  std::optional<Plan> plan_;
+  Settings settings_;
   std::size_t built_ = 0;
   std::mutex mutex_;
   Profiles profiles_;

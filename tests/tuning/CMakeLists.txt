@@ -1,0 +1,1 @@
+cuttle_add_test(tuning_test LABELS runtime LIBRARIES cuttle_tuning cuttle_test_support)

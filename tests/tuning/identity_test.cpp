@@ -1,0 +1,198 @@
+// Every variant gives the generic code's bits. --gtest_random_seed=N draws other kernels.
+
+#include <gmock/gmock.h>
+
+#include <algorithm>
+#include <climits>
+#include <cmath>
+#include <cstring>
+
+#include "support/opencl_test.h"
+#include "tuning/random_kernel.h"
+#include "tuning/simulation.h"
+
+namespace cuttle::test {
+namespace {
+
+using Bytes = std::vector<std::uint8_t>;
+
+// One allocation holds two halves for `in` and `out`, and then the table.
+constexpr std::size_t kHalfBytes = 16'384;
+constexpr std::size_t kArenaBytes = 2 * kHalfBytes + kTableElements * 8;
+
+enum class Placement { Apart, OneBufferTwice, OverlappingSubBuffers, OddSvm, OverlappingSvm };
+
+struct RandomLaunch {
+  Placement placement;
+  Range range;
+  cl_int turns, a;
+  cl_uint b;
+  cl_long c;
+  float f;
+};
+
+template <typename T>
+T oneOf(std::mt19937& random, std::initializer_list<T> choices) {
+  return choices.begin()[random() % choices.size()];
+}
+
+RandomLaunch randomLaunch(std::mt19937& random, Placement placement) {
+  const auto side = [&] { return oneOf<std::size_t>(random, {1, 7, 16, 31, 32, 32, 40}); };
+  Range range{side(), side()};
+  if (range.global[0] % 8 == 0 && random() % 2 == 0) range.local = {8, 1};
+  if (random() % 3 == 0) {
+    range.offset = {oneOf<std::size_t>(random, {3, 64, INT_MAX - 41, INT_MAX - 3, 1UL << 32}), 1};
+  }
+  return {placement,
+          range,
+          oneOf(random, {0, 1, 5, 16, 37}),
+          oneOf(random, {0, 1, -1, 7, 32, INT_MIN, INT_MAX}),
+          oneOf(random, {0U, 1U, 10U, 33U, UINT_MAX}),
+          oneOf<cl_long>(random, {0, -1, 3, LONG_MIN, 1L << 40}),
+          oneOf(random, {0.0F, -0.0F, 0.3F, 0.3F, 1.0F, 3e38F, 1e-42F, NAN})};
+}
+
+Bytes randomArena(std::mt19937& random, bool ofFloats) {
+  Bytes bytes(kArenaBytes);
+  for (std::size_t at = 0; at < kArenaBytes; at += 4) {
+    const std::uint32_t word = random();
+    const float real = static_cast<float>(word) / 1e9F - 2;
+    std::memcpy(&bytes[at], ofFloats ? static_cast<const void*>(&real) : &word, 4);
+  }
+  return bytes;
+}
+
+class Identity : public OpenClTest {
+ protected:
+  Memory part(cl_mem whole, std::size_t origin, std::size_t size) const {
+    const cl_buffer_region region{origin, size};
+    return create<Memory>(clCreateSubBuffer, whole, 0, CL_BUFFER_CREATE_TYPE_REGION, &region);
+  }
+
+  Bytes resultOf(cl_kernel code, const RandomLaunch& call, std::size_t element,
+                 const Bytes& start) const {
+    const auto go = [&](const auto& in, const auto& out, const auto& table, cl_long base) {
+      const auto width = static_cast<cl_int>(call.range.global[0]);
+      const auto height = static_cast<cl_int>(call.range.global[1]);
+      run(code, call.range, in, out, table, base, width, height, call.turns, call.a, call.b, call.c,
+          call.f);
+    };
+    if (call.placement >= Placement::OddSvm) {
+      Bytes bytes(kArenaBytes);
+      const auto allocate = [&](std::size_t from, std::size_t size) {
+        auto* memory = static_cast<std::uint8_t*>(clSVMAlloc(context, CL_MEM_READ_WRITE, size, 0));
+        check(clEnqueueSVMMemcpy(queue, CL_TRUE, memory, &start[from], size, 0, nullptr, nullptr));
+        return std::shared_ptr<std::uint8_t>(memory, [&](void* p) { clSVMFree(context, p); });
+      };
+      const auto in = allocate(0, kHalfBytes), out = allocate(kHalfBytes, kHalfBytes);
+      const auto table = allocate(2 * kHalfBytes, kTableElements * 8);
+      const auto& source = call.placement == Placement::OddSvm ? in : out;
+      go(source.get() + 3 * element, out.get() + element, table.get() + element, -2);
+      check(clEnqueueSVMMemcpy(queue, CL_TRUE, bytes.data(), out.get(), kHalfBytes, 0, nullptr,
+                               nullptr));
+      return bytes;
+    }
+    const auto arena = buffer(start);
+    const Memory out = part(arena, kHalfBytes, kHalfBytes);
+    const Memory table = part(arena, 2 * kHalfBytes, kTableElements * 8);
+    if (call.placement == Placement::Apart) {
+      go(part(arena, 0, kHalfBytes), out, table, 0);
+    } else if (call.placement == Placement::OneBufferTwice) {
+      go(out, out, table, 0);
+    } else {
+      go(part(arena, 0, 2 * kHalfBytes), out, table, kHalfBytes / element);
+    }
+    return read(arena);
+  }
+
+  // What `work` returns for a kernel built under a value of CUTTLE_SPECIALIZE.
+  template <typename Work>
+  auto under(const std::string& mode, const std::string& text, const std::string& options,
+             const Work& work) const {
+    const ScopedSetting chosen("CUTTLE_SPECIALIZE", mode);
+    const ScopedSetting logged("CUTTLE_LOG_TUNING", "1");
+    const Kernel code = kernel(text, options);
+    ::testing::internal::CaptureStderr();
+    const std::shared_ptr<void> checkLog(nullptr, [&](void*) {
+      const std::string log = ::testing::internal::GetCapturedStderr();
+      EXPECT_THAT(log, ::testing::Not(::testing::HasSubstr("cannot be built")));
+      EXPECT_EQ(log.find("is built") != std::string::npos, mode != "0") << log;
+    });
+    return work(code);
+  }
+};
+
+class RandomIdentity : public Identity, public ::testing::WithParamInterface<unsigned> {};
+
+TEST_P(RandomIdentity, VariantsMatchTheGenericCode) {
+  std::mt19937 random(GetParam() + 1000 * GTEST_FLAG_GET(random_seed));
+  const RandomKernel made = randomKernel(random);
+  const std::string options = random() % 4 == 0 ? "-cl-fast-relaxed-math" : "";
+  const Bytes start = randomArena(random, made.isFloat);
+  std::vector<RandomLaunch> calls;
+  for (const unsigned kind : {0U, 1 + GetParam() % 4, 0U, 0U}) {
+    calls.push_back(randomLaunch(random, static_cast<Placement>(kind)));
+  }
+  calls[0].range.offset = {};
+  const auto results = [&](cl_kernel code) {
+    std::vector<Bytes> all(calls.size());
+    std::ranges::transform(calls, all.begin(), [&](const RandomLaunch& call) {
+      return resultOf(code, call, made.elementBytes, start);
+    });
+    return all;
+  };
+
+  const auto expected = under("0", made.source, options, results);
+  const std::string forced =
+      oneOf(random, {"facts", "facts/8", "32x4x1/4x1x1", "8x8x1/2x2x1/32", "2x16x1/1x4x1",
+                     "64x1x1/8x1x1", "16x2x2/4x2x1", "32x1x1/1x1x1/64"});
+  for (const std::string& mode : {std::string("always"), "always:" + forced}) {
+    const auto got = under(mode, made.source, options, results);
+    for (std::size_t index = 0; index < calls.size(); ++index) {
+      const RandomLaunch& call = calls[index];
+      const auto differs = std::ranges::mismatch(got[index], expected[index]).in1;
+      ASSERT_TRUE(differs == got[index].end())
+          << mode << " " << options << ", launch " << index << ", element "
+          << (differs - got[index].begin()) % kHalfBytes / made.elementBytes << " of "
+          << call.range.global[0] << "x" << call.range.global[1] << ", turns " << call.turns
+          << ", a " << call.a << ", b " << call.b << ", c " << call.c << ", f " << call.f << "\n"
+          << made.source;
+    }
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(Seeds, RandomIdentity, ::testing::Range(0U, 12U));
+
+TEST_F(Identity, AScalarChangesAfterAThousandLaunches) {
+  const std::string text = R"(
+    kernel void k(global uint* x, uint divisor) {
+      x[get_global_id(0)] += (1000 + get_global_id(0)) / divisor;
+    })";
+  const auto work = [&](cl_kernel code) {
+    const auto sums = zeros<cl_uint>(8);
+    for (cl_uint step = 0; step < 1010; ++step) launch(code, {8}, sums, step < 1000 ? 7 : step);
+    return read(sums);
+  };
+  const auto expected = under("0", text, "", work);
+  EXPECT_EQ(expected[0], 142 * 1000 + 1);
+  EXPECT_EQ(under("always", text, "", work), expected);
+}
+
+TEST_F(Identity, IndicesPassTwoToTheThirtyFirst) {
+  SKIP_WITHOUT_GPU();
+  const std::size_t count = (std::size_t{1} << 31) + 4096;
+  const auto bytes = create<Memory>(clCreateBuffer, context, CL_MEM_READ_WRITE, count, nullptr);
+  const auto last = under("always", R"(
+    kernel void k(global uchar* x, uint stride) { x[get_global_id(0) * stride + 1] = 77; })",
+                          "", [&](cl_kernel code) {
+                            run(code, {count / 1024}, bytes, 1024U);
+                            std::uint8_t byte = 0;
+                            check(clEnqueueReadBuffer(queue, bytes, CL_TRUE, count - 1023, 1, &byte,
+                                                      0, nullptr, nullptr));
+                            return byte;
+                          });
+  EXPECT_EQ(last, 77);
+}
+
+}  // namespace
+}  // namespace cuttle::test
