@@ -29,7 +29,7 @@ class ScopedSetting {
   std::optional<std::string> previous_;
 };
 
-class FakeMemory final : public Memory {
+class FakeMemory final : public cuttle::Memory {
  public:
   explicit FakeMemory(std::uint64_t address) : address_(address) {}
   [[nodiscard]] std::uint64_t address() const override { return address_; }
