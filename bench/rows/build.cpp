@@ -78,7 +78,7 @@ class ColdBuilds {
 
 void addBuildRows(Rows& rows) {
   const auto builds = std::make_shared<ColdBuilds>();
-  const auto add = [&](const char* name, double target, int samples, auto figure) {
+  const auto add = [&](const char* name, double target, int samples, const auto& figure) {
     rows.push_back({"build", name, target, [=](const Session& session) {
                       return Trial{.sample = [=, &session] { return figure(session); },
                                    .samples = samples,

@@ -8,30 +8,32 @@ namespace {
 
 using std::size_t;
 
-constexpr int kGroup = 256;
-constexpr LocalBytes kScratch{kGroup * sizeof(float)};
+constexpr int kReductionGroup = 256;
+constexpr LocalBytes kScratch{kReductionGroup * sizeof(float)};
 
 double square(double value) { return value * value; }
 
 void sumTree(Job& job) {
-  const int groups = job.size(3, 256, 1 << 17), n = groups * kGroup;
+  const int groups = job.size(3, 256, 1 << 17), n = groups * kReductionGroup;
   const auto in = job.random(n);
   const auto sums = job.output(groups);
-  job.launch({n}, {kGroup}, in, sums, kScratch, n);
+  job.launch({n}, {kReductionGroup}, in, sums, kScratch, n);
   job.expect(sums, [&](size_t group) {
-    return sumOver(kGroup, [&](size_t lane) { return in[group * kGroup + lane]; });
+    return sumOver(kReductionGroup,
+                   [&](size_t lane) { return in[group * kReductionGroup + lane]; });
   });
 }
 
 void dotStrided(Job& job) {
-  const int groups = job.size(2, 32, 1024), threads = groups * kGroup;
+  const int groups = job.size(2, 32, 1024), threads = groups * kReductionGroup;
   const int steps = job.size(3, 8, 192), n = threads * steps;
   const auto a = job.random(n), b = job.random(n);
   const auto sums = job.output(groups);
-  job.launch({threads}, {kGroup}, a, b, sums, kScratch, n);
+  job.launch({threads}, {kReductionGroup}, a, b, sums, kScratch, n);
   job.expect(sums, [&](size_t group) {
-    return sumOver(steps * kGroup, [&](size_t k) {
-      const size_t i = k / kGroup * threads + group * kGroup + k % kGroup;
+    return sumOver(steps * kReductionGroup, [&](size_t k) {
+      const size_t i =
+          k / kReductionGroup * threads + group * kReductionGroup + k % kReductionGroup;
       return a[i] * b[i];
     });
   });
@@ -41,9 +43,10 @@ void scanGroups(Job& job) {
   const int n = job.size(512, 1 << 16, 1 << 25);
   const auto in = job.random<cl_uint>(n);
   const auto out = job.output<cl_uint>(n);
-  job.launch({n}, {kGroup}, in, out, kScratch);
+  job.launch({n}, {kReductionGroup}, in, out, kScratch);
   job.expect(out, [&](size_t i) {
-    return std::fmod(sumOver(i % kGroup + 1, [&](size_t back) { return in[i - back]; }), 0x1p32);
+    return std::fmod(sumOver(i % kReductionGroup + 1, [&](size_t back) { return in[i - back]; }),
+                     0x1p32);
   });
 }
 
@@ -51,7 +54,7 @@ void rmsNorm(Job& job) {
   const int rows = job.size(2, 64, 10240), width = job.size(300, 1024, 4096);
   const auto in = job.random(rows * width), gain = job.random(width);
   const auto out = job.output(rows * width);
-  job.launch({rows * kGroup}, {kGroup}, in, gain, out, kScratch, width);
+  job.launch({rows * kReductionGroup}, {kReductionGroup}, in, gain, out, kScratch, width);
   job.expect(out, [&](size_t i) {
     const double squares = sumOver(width, [&](size_t j) { return square(in[i - i % width + j]); });
     return in[i] * gain[i % width] / std::sqrt(squares / width + 1e-6);
@@ -73,7 +76,8 @@ void columnVariance(Job& job) {
   const int rows = job.size(10, 100, 2000), columns = job.size(50, 500, 10'000);
   const auto data = job.random(rows * columns);
   const auto mean = job.output(columns), variance = job.output(columns);
-  job.launch({roundUp(columns, kGroup)}, {kGroup}, data, mean, variance, rows, columns);
+  job.launch({roundUp(columns, kReductionGroup)}, {kReductionGroup}, data, mean, variance, rows,
+             columns);
   job.expect(variance, [&](size_t j) {
     const double average = sumOver(rows, [&](size_t i) { return data[i * columns + j]; }) / rows;
     return sumOver(rows, [&](size_t i) { return square(data[i * columns + j] - average); }) /

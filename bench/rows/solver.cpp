@@ -9,8 +9,8 @@
 namespace cuttle::bench {
 namespace {
 
-constexpr std::size_t kItems = 4096;
-constexpr std::size_t kBytes = kItems * sizeof(cl_uint);
+constexpr std::size_t kFieldItems = 4096;
+constexpr std::size_t kFieldBytes = kFieldItems * sizeof(cl_uint);
 constexpr int kMostStages = 50;
 
 // Each buffer holds one value in all its elements, which the host follows.
@@ -32,8 +32,8 @@ class Solver {
       kernels_.push_back(createKernel(program, fmt::format("stage{}", stage)));
     }
     for (Field* field : {&current_, &next_, &bias_}) {
-      *field = {session.createBuffer(kBytes), 1};
-      fill(queue_, field->buffer, field->value, kBytes);
+      *field = {session.createBuffer(kFieldBytes), 1};
+      fill(queue_, field->buffer, field->value, kFieldBytes);
     }
   }
 
@@ -57,7 +57,7 @@ class Solver {
   }
 
   void checkResult() const {
-    expectEqual(readWord(queue_, current_.buffer, kItems - 1), current_.value);
+    expectEqual(readWord(queue_, current_.buffer, kFieldItems - 1), current_.value);
   }
 
  private:
@@ -76,20 +76,20 @@ class Solver {
   }
 
   void fillBias(cl_uint value) {
-    fill(queue_, bias_.buffer, value, kBytes);
+    fill(queue_, bias_.buffer, value, kFieldBytes);
     bias_.value = value;
   }
 
   void copyToBias() {
     CHECK_CL(clEnqueueCopyBuffer, queue_.get(), current_.buffer.get(), bias_.buffer.get(), 0, 0,
-             kBytes, 0, nullptr, nullptr);
+             kFieldBytes, 0, nullptr, nullptr);
     bias_.value = current_.value;
   }
 
   Queue queue_;
   std::vector<Kernel> kernels_;
   Field current_, next_, bias_;
-  Range global_{kItems}, local_{256};
+  Range global_{kFieldItems}, local_{256};
   std::minstd_rand random_{1};  // NOLINT(bugprone-random-generator-seed): the same for each driver.
 };
 

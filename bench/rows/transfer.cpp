@@ -16,7 +16,7 @@ using Region = std::array<size_t, 3>;
 constexpr size_t kMiB = size_t{1} << 20;
 constexpr size_t kQuickBytes = 16384;
 constexpr size_t kRowBytes = 16384;  // Of rectangles and images.
-constexpr Region kOrigin{};
+constexpr Region kCorner{};
 
 enum class Direction { Write, Read };
 
@@ -118,7 +118,7 @@ Trial rectangle(Session& session, size_t bytes, Direction timed) {
   const Words words = ordinaryMemory(bytes);
   return roundTrip(session, words, timed, [=, queue = session.queue()](Direction way) {
     const auto call = [&](auto function) {
-      return function(queue.get(), buffer.get(), CL_TRUE, kOrigin.data(), kOrigin.data(),
+      return function(queue.get(), buffer.get(), CL_TRUE, kCorner.data(), kCorner.data(),
                       region.data(), pitch, 0, row, 0, words.data(), 0, nullptr, nullptr);
     };
     check(way == Direction::Write ? call(clEnqueueWriteBufferRect) : call(clEnqueueReadBufferRect),
@@ -133,7 +133,7 @@ Trial image(Session& session, size_t bytes, Direction timed) {
   const Words words = ordinaryMemory(bytes);
   return roundTrip(session, words, timed, [=, queue = session.queue()](Direction way) {
     const auto call = [&](auto function) {
-      return function(queue.get(), picture.get(), CL_TRUE, kOrigin.data(), region.data(), 0, 0,
+      return function(queue.get(), picture.get(), CL_TRUE, kCorner.data(), region.data(), 0, 0,
                       words.data(), 0, nullptr, nullptr);
     };
     check(way == Direction::Write ? call(clEnqueueWriteImage) : call(clEnqueueReadImage),
