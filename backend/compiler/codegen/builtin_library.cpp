@@ -92,8 +92,6 @@ class BuiltinLinker {
     const auto signature = builtins::Signature::parse(function.getName());
     const builtins::Emitter emitter = builtinEmitter(signature);
     if (!emitter) return false;
-    // The declaration's promises are about the whole built-in, and some are untrue of it.
-    function.removeFnAttr(llvm::Attribute::Memory);
     builtins::Overload::define(function, signature, options_, emitter);
     return true;
   }
