@@ -16,4 +16,4 @@ endforeach()
 # The loader exports the same names, and the library's threads outlive a dlclose.
 target_link_options(cuttle_icd PRIVATE
   LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map LINKER:-Bsymbolic LINKER:-z,nodelete
-  LINKER:--undefined-version)
+  )

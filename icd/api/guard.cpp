@@ -29,6 +29,12 @@ void checkList(cl_uint count, const void* list, const char* name, cl_int code) {
               list == nullptr ? "null" : "not null", count);
 }
 
+void checkCallback(bool hasCallback, const void* userData) {
+  if (!hasCallback && userData != nullptr) {
+    throw Error(CL_INVALID_VALUE, "There is user data, but the callback is null.");
+  }
+}
+
 void checkFilledList(cl_uint count, const void* list, const char* name) {
   notNull(list, name);
   if (count == 0) throw Error(CL_INVALID_VALUE, "The {} has length 0.", name);

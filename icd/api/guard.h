@@ -52,6 +52,8 @@ T* notNull(T* pointer, const char* name, cl_int code = CL_INVALID_VALUE) {
 
 // Throws unless the count is 0 exactly when the list is null.
 void checkList(cl_uint count, const void* list, const char* name, cl_int code = CL_INVALID_VALUE);
+// Throws if there is user data but no callback to give it to.
+void checkCallback(bool hasCallback, const void* userData);
 // Throws unless the list has an element.
 void checkFilledList(cl_uint count, const void* list, const char* name);
 

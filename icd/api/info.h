@@ -9,6 +9,7 @@
 #include <string>
 #include <string_view>
 #include <type_traits>
+#include <vector>
 
 namespace cuttle::icd {
 
@@ -35,6 +36,14 @@ InfoValue infoText(std::string_view text);
 template <typename Range>
 InfoValue infoList(const Range& values) {
   return {std::data(values), std::size(values) * sizeof *std::data(values)};
+}
+
+template <typename Objects>
+InfoValue infoHandles(const Objects& objects) {
+  std::vector<const void*> handles;
+  handles.reserve(objects.size());
+  for (const auto& object : objects) handles.push_back(object->handle());
+  return infoList(handles);
 }
 
 // Throws CL_INVALID_VALUE.

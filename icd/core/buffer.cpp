@@ -3,13 +3,13 @@
 namespace cuttle::icd {
 
 BufferStorage::BufferStorage(Context& context, std::size_t size, cl_mem_flags flags,
-                             void* hostPointer)
+                             void* hostPointer, MemoryKind kind)
     : Storage(context, size),
       size_(size),
       hostData_(hostPointer),
       prefersWholeStaging_((flags & CL_MEM_ALLOC_HOST_PTR) != 0) {
   Device& first = *context.devices().front();
-  if (context.devices().size() == 1) sole_ = first.backend().allocate(size, MemoryKind::Device);
+  if (context.devices().size() == 1) sole_ = first.backend().allocate(size, kind);
   if ((flags & CL_MEM_COPY_HOST_PTR) != 0) uploadNow(first);
   if ((flags & CL_MEM_USE_HOST_PTR) != 0) uploadAtFirstUse();
 }
@@ -59,7 +59,8 @@ Copy BufferStorage::transfer(Device& from, Device& to, ByteRange range) {
 }
 
 Ref<Buffer> Buffer::create(Context& context, cl_mem_flags flags, std::size_t size,
-                           void* hostPointer, std::vector<cl_mem_properties> properties) {
+                           void* hostPointer, std::vector<cl_mem_properties> properties,
+                           MemoryKind kind) {
   checkMemoryFlags(flags);
   if (size == 0 || size > context.maxAllocationBytes()) {
     throw Error(CL_INVALID_BUFFER_SIZE, "A buffer has 1 to {} bytes, not {}.",
@@ -71,15 +72,15 @@ Ref<Buffer> Buffer::create(Context& context, cl_mem_flags flags, std::size_t siz
                                 .size = size,
                                 .properties = std::move(properties),
                                 .range = {0, size}};
-  SvmLocation svm;
+  SvmAllocations::Location svm;
   if ((flags & CL_MEM_USE_HOST_PTR) != 0) {
     description.hostPointer = hostPointer;
-    svm = context.svm.find(hostPointer);
+    svm = context.svm.find(addressOf(hostPointer));
   }
   if (!svm) {
-    description.storage = std::make_shared<BufferStorage>(context, size, flags, hostPointer);
+    description.storage = std::make_shared<BufferStorage>(context, size, flags, hostPointer, kind);
   } else if (size <= svm.allocationBytes - svm.offset) {
-    description.storage = std::make_shared<BufferStorage>(context, size, svm.memory);
+    description.storage = std::make_shared<BufferStorage>(context, size, svm.owner);
     description.range.offset = svm.offset;
   } else {
     throw Error(CL_INVALID_BUFFER_SIZE, "{} bytes at offset {} pass the SVM allocation's {}.", size,
@@ -109,6 +110,25 @@ Ref<Buffer> Buffer::createSubBuffer(cl_mem_flags flags, ByteRange range) {
                         .storage = description().storage,
                         .range = {memoryOffset() + range.offset, range.size}},
       isSvm_);
+}
+
+Buffer::~Buffer() {
+  for (const std::uint64_t address : publishedAddresses_)
+    context().addressedBuffers.remove(address);
+}
+
+std::vector<std::uint64_t> Buffer::publishAddresses() {
+  if (const Ref<MemoryObject>& parent = description().parent) {
+    std::vector<std::uint64_t> addresses = static_cast<Buffer&>(*parent).publishAddresses();
+    for (std::uint64_t& address : addresses) address += offsetInParent();
+    return addresses;
+  }
+  const std::lock_guard lock(addressMutex_);
+  for (Device* device : context().devices().subspan(publishedAddresses_.size())) {
+    publishedAddresses_.push_back(addressOn(*device));
+    context().addressedBuffers.add(publishedAddresses_.back(), size(), this);
+  }
+  return publishedAddresses_;
 }
 
 std::size_t Buffer::offsetInParent() const {
@@ -157,10 +177,9 @@ Buffer& unwrapBuffer(cl_mem handle) {
 
 Region hostSideOf(const Mapping& mapping) {
   if (!mapping.staging) return HostRegion{mapping.pointer, mapping.rowPitch, mapping.slicePitch};
-  return MemoryRegion{
-      mapping.staging.get(),
-      reinterpret_cast<std::uintptr_t>(mapping.pointer) - mapping.staging->address(),
-      mapping.rowPitch, mapping.slicePitch};
+  return MemoryRegion{mapping.staging.get(),
+                      addressOf(mapping.pointer) - mapping.staging->address(), mapping.rowPitch,
+                      mapping.slicePitch};
 }
 
 }  // namespace cuttle::icd

@@ -4,12 +4,13 @@
 
 namespace cuttle::icd {
 
-// What a sub-buffer's origin must be a multiple of.
-inline constexpr std::size_t kBaseAlignmentBytes = 128;
+// What a sub-buffer's origin must be a multiple of, so that a texture can start there.
+inline constexpr std::size_t kBaseAlignmentBytes = 512;
 
 class BufferStorage : public Storage {
  public:
-  BufferStorage(Context& context, std::size_t size, cl_mem_flags flags, void* hostPointer);
+  BufferStorage(Context& context, std::size_t size, cl_mem_flags flags, void* hostPointer,
+                MemoryKind kind);
   // Over memory that exists, and that every device of the context can reach.
   BufferStorage(Context& context, std::size_t size, std::shared_ptr<Memory> memory);
 
@@ -36,11 +37,13 @@ class Buffer : public MemoryObject {
  public:
   // Both check their arguments.
   static Ref<Buffer> create(Context& context, cl_mem_flags flags, std::size_t size,
-                            void* hostPointer, std::vector<cl_mem_properties> properties);
+                            void* hostPointer, std::vector<cl_mem_properties> properties,
+                            MemoryKind kind = MemoryKind::Device);
   Ref<Buffer> createSubBuffer(cl_mem_flags flags, ByteRange range);
 
   Buffer(Context& context, MemoryDescription description, bool isSvm)
       : MemoryObject(context, std::move(description)), isSvm_(isSvm) {}
+  ~Buffer() override;
 
   // The allocation that holds it on a device, and where it starts in that.
   const std::shared_ptr<Memory>& memoryOn(Device& device) { return bytes().on(device); }
@@ -50,6 +53,8 @@ class Buffer : public MemoryObject {
     return {memoryOn(device).get(), memoryOffset() + offset, rowPitch, slicePitch};
   }
   std::uint64_t addressOn(Device& device) { return memoryOn(device)->address() + memoryOffset(); }
+  // Its address on each device of the context, which kernels may be given from then on.
+  std::vector<std::uint64_t> publishAddresses();
 
   [[nodiscard]] bool usesSvm() const { return isSvm_; }
   // CL_MEM_OFFSET.
@@ -66,6 +71,8 @@ class Buffer : public MemoryObject {
   [[nodiscard]] BufferStorage& bytes() const { return static_cast<BufferStorage&>(storage()); }
 
   bool isSvm_;
+  std::mutex addressMutex_;
+  std::vector<std::uint64_t> publishedAddresses_;
 };
 
 // Throws CL_INVALID_MEM_OBJECT unless the handle is a buffer.

@@ -2,6 +2,8 @@
 
 // Calling the application back.
 
+#include <cuttle/stream.h>
+
 #include <functional>
 #include <mutex>
 #include <vector>
@@ -12,6 +14,15 @@ using Task = std::function<void()>;
 
 // Runs tasks one at a time, in order, on a thread that holds no lock and that nothing waits for.
 void postCallback(Task task);
+
+// Keeps an owner until a command has ended. It is dropped on the callback thread, because that may
+// run the application's destructor callbacks.
+template <typename Owner>
+void keepUntil(const Milestone& milestone, Owner owner) {
+  const auto held = std::make_shared<Owner>(std::move(owner));
+  milestone.stream->notify(milestone.sequence,
+                           [held](cl_int) { postCallback([held] { *held = nullptr; }); });
+}
 
 class DestructorCallbacks {
  public:

@@ -5,11 +5,15 @@
 #include <span>
 #include <vector>
 
+#include "core/address_map.h"
 #include "core/callbacks.h"
 #include "core/platform.h"
-#include "core/svm.h"
 
 namespace cuttle::icd {
+
+class Buffer;
+
+using SvmAllocations = AddressMap<std::shared_ptr<Memory>>;
 
 struct ErrorListener {
   void(CL_CALLBACK* function)(const char*, const void*, std::size_t, void*) = nullptr;
@@ -39,6 +43,7 @@ class Context : public Counted<Context, cl_context, ObjectType::Context> {
   [[nodiscard]] cl_device_svm_capabilities svmCapabilities() const;
 
   SvmAllocations svm;
+  AddressMap<Buffer*> addressedBuffers;  // Those whose device address the application has read.
   DestructorCallbacks destructorCallbacks;
   // Held from the moment that bytes are fetched for a command until it is in its stream.
   std::mutex residencyMutex;

@@ -57,10 +57,7 @@ void MemoryObject::destroy() {
   });
   for (const Device* device : context().devices()) {
     for (const Milestone& user : storage().users(*device)) {
-      if (user.stream->status(user.sequence) <= CL_COMPLETE) continue;
-      auto held = std::make_shared<std::shared_ptr<MemoryObject>>(dying);
-      user.stream->notify(user.sequence,
-                          [held](cl_int) { postCallback([held] { held->reset(); }); });
+      if (user.stream->status(user.sequence) > CL_COMPLETE) keepUntil(user, dying);
     }
   }
 }
@@ -80,6 +77,12 @@ void MemoryObject::requireHostWrite() const {
 void checkMapFlags(cl_map_flags flags) {
   if (flags != CL_MAP_WRITE_INVALIDATE_REGION && (flags & ~(CL_MAP_READ | CL_MAP_WRITE)) != 0) {
     throw Error(CL_INVALID_VALUE, "The map flags {:#x} are unknown or contradictory.", flags);
+  }
+}
+
+void checkMigrationFlags(cl_mem_migration_flags flags) {
+  if ((flags & ~(CL_MIGRATE_MEM_OBJECT_HOST | CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED)) != 0) {
+    throw Error(CL_INVALID_VALUE, "The migration flags {:#x} are unknown.", flags);
   }
 }
 

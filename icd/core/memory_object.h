@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cuttle/image_abi.h>
+
 #include "core/storage.h"
 
 namespace cuttle::icd {
@@ -17,6 +19,7 @@ class MemoryObject;
 void checkMemoryFlags(cl_mem_flags flags);
 void checkHostPointer(cl_mem_flags flags, const void* hostPointer);
 void checkMapFlags(cl_map_flags flags);
+void checkMigrationFlags(cl_mem_migration_flags flags);
 // The flags of a sub-buffer, or of an image over a buffer. Throws CL_INVALID_VALUE if they allow
 // more than the parent's.
 cl_mem_flags inheritFlags(cl_mem_flags flags, const MemoryObject& parent);
@@ -71,7 +74,10 @@ class MemoryObject : public Counted<MemoryObject, cl_mem, ObjectType::Memory> {
   // The command that ends a mapping whose isWritten is set.
   virtual Command writeBack(const Mapping& mapping, Device& device) = 0;
 
-  // What a kernel on the device takes for an image argument. Null for a buffer.
+  // What a kernel on the device takes for an image argument. imageBuffer is the memory of an image
+  // over a buffer.
+  [[nodiscard]] virtual ImageFormatBits formatBits() const { return 0; }
+  virtual MemorySpan imageBuffer(Device& /*device*/) { return {}; }
   virtual cuttle::Image* imageOn(Device& /*device*/) { return nullptr; }
 
   DestructorCallbacks destructorCallbacks;

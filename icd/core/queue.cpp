@@ -101,12 +101,16 @@ void Queue::submitOne(const Work& work, const Interest& interest) {
     Storage& storage = use.object->storage();
     if (!storage.needsFetch()) continue;
     const auto* launch = std::get_if<Launch>(&work.command);
-    const bool onlyReads = launch != nullptr && !launch->kernel->mayWrite(use.argument);
+    const bool onlyReads = launch != nullptr && use.argument != Use::kIndirect &&
+                           !launch->kernel->mayWrite(use.argument);
     if (!residency) residency.lock();
     storage.fetch(device_, stream_, use.object->description().range,
                   onlyReads ? Access::Read : use.access);
   }
   last_ = stream_->submit(work.command, interest);
+  for (const Use& use : work.uses) {
+    if (use.argument == Use::kIndirect) keepUntil({stream_, last_}, Ref<MemoryObject>(use.object));
+  }
 }
 
 Ref<Event> Queue::hold(const Submission& submission, std::unique_lock<std::mutex> lock) {

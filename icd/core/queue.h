@@ -7,6 +7,9 @@
 
 namespace cuttle::icd {
 
+inline constexpr cl_command_queue_properties kQueueFlags =
+    CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE | CL_QUEUE_PROFILING_ENABLE;
+
 struct QueueSettings {
   cl_command_queue_properties flags = 0;
   int priority = 0;

@@ -9,6 +9,9 @@ struct Use {
   Access access = Access::Write;
   // For a launch, the argument: its code may prove that it only reads.
   std::uint32_t argument = 0;
+
+  // A kernel reaches it through a stored pointer, so the stream does not know that it is in use.
+  static constexpr std::uint32_t kIndirect = ~std::uint32_t{0};
 };
 
 // A checked command for one device, with the objects that it borrows.

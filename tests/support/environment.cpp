@@ -50,7 +50,7 @@ struct Environment {
     setenv("OCL_ICD_VENDORS", library.c_str(), 1);
     unsetenv("OCL_ICD_FILENAMES");
     setenv("CUTTLE_CACHE_DIR", (scratchDirectory() / "cache").c_str(), 1);
-    if (emulated) setenv("CUTTLE_EMULATE", "1", 1);
+    if (emulated && !emulationIsAsked()) setenv("CUTTLE_EMULATE", "1", 1);
 
     cl_uint count = 0;
     if (clGetPlatformIDs(1, &platform, nullptr) != CL_SUCCESS ||

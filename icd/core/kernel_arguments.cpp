@@ -1,0 +1,213 @@
+#include "core/kernel_arguments.h"
+
+#include <algorithm>
+#include <cstring>
+
+#include "core/buffer.h"
+#include "core/sampler.h"
+
+namespace cuttle::icd {
+namespace {
+
+template <typename Handle>
+Handle handleAt(const void* value) {
+  Handle handle = nullptr;
+  if (value != nullptr) std::memcpy(&handle, value, sizeof handle);
+  return handle;
+}
+
+// Nothing for a name that a typedef hides.
+std::optional<cl_mem_object_type> imageTypeNamed(std::string_view name) {
+  if (name == "image1d_t") return CL_MEM_OBJECT_IMAGE1D;
+  if (name == "image1d_array_t") return CL_MEM_OBJECT_IMAGE1D_ARRAY;
+  if (name == "image1d_buffer_t") return CL_MEM_OBJECT_IMAGE1D_BUFFER;
+  if (name == "image2d_t" || name == "image2d_depth_t") return CL_MEM_OBJECT_IMAGE2D;
+  if (name.starts_with("image2d_array_")) return CL_MEM_OBJECT_IMAGE2D_ARRAY;
+  if (name == "image3d_t") return CL_MEM_OBJECT_IMAGE3D;
+  return std::nullopt;
+}
+
+}  // namespace
+
+KernelArguments::KernelArguments(Context& context, const KernelInfo& kernel)
+    : context_(&context),
+      kernel_(&kernel),
+      bytes_(kernel.argumentBytes),
+      slots_(kernel.arguments.size()),
+      unsetCount_(slots_.size()) {}
+
+const ArgumentInfo& KernelArguments::describe(cl_uint index) const {
+  if (index >= slots_.size()) {
+    throw Error(CL_INVALID_ARG_INDEX, "Kernel {} has {} arguments, so none has index {}.",
+                kernel_->name, slots_.size(), index);
+  }
+  return kernel_->arguments[index];
+}
+
+void KernelArguments::fail(cl_int code, cl_uint index, std::string_view problem) const {
+  const ArgumentInfo& argument = kernel_->arguments[index];
+  throw Error(code, "Argument {} ({} {}) of kernel {} {}.", index, argument.typeName, argument.name,
+              kernel_->name, problem);
+}
+
+void KernelArguments::throwUnset() const {
+  fail(CL_INVALID_KERNEL_ARGS, std::ranges::find(slots_, false, &Slot::isSet) - slots_.begin(),
+       "is not set");
+}
+
+void KernelArguments::requireSize(cl_uint index, std::size_t size, std::size_t expected) const {
+  if (size == expected) return;
+  fail(CL_INVALID_ARG_SIZE, index, fmt::format("takes {} bytes, not {}", expected, size));
+}
+
+void KernelArguments::requirePointer(cl_uint index, cl_int code) const {
+  const ArgumentKind kind = describe(index).kind;
+  if (kind != ArgumentKind::Global && kind != ArgumentKind::Constant) {
+    fail(code, index, "is not a pointer to global or constant memory");
+  }
+}
+
+KernelArguments::Slot& KernelArguments::store(cl_uint index, const void* value, std::size_t size) {
+  std::copy_n(static_cast<const std::byte*>(value), size,
+              bytes_.data() + kernel_->arguments[index].offset);
+  Slot& slot = slots_[index];
+  if (!std::exchange(slot.isSet, true)) --unsetCount_;
+  return slot;
+}
+
+void KernelArguments::storeAddress(cl_uint index, std::uint64_t address, Slot slot) {
+  slot.isSet = true;
+  store(index, &address, sizeof address) = std::move(slot);
+}
+
+void KernelArguments::set(cl_uint index, std::size_t size, const void* value) {
+  const ArgumentInfo& argument = describe(index);
+  switch (argument.kind) {
+    case ArgumentKind::Value:
+      requireSize(index, size, argument.size);
+      if (value == nullptr) fail(CL_INVALID_ARG_VALUE, index, "needs a value, not null");
+      store(index, value, size);
+      break;
+    case ArgumentKind::Global:
+    case ArgumentKind::Constant:
+      requireSize(index, size, sizeof(cl_mem));
+      setBuffer(index, handleAt<cl_mem>(value));
+      break;
+    case ArgumentKind::Local:
+      if (value != nullptr)
+        fail(CL_INVALID_ARG_VALUE, index, "is local, so its value must be null");
+      setLocal(index, size);
+      break;
+    case ArgumentKind::Image:
+      requireSize(index, size, sizeof(cl_mem));
+      setImage(index, handleAt<cl_mem>(value));
+      break;
+    case ArgumentKind::Sampler: {
+      requireSize(index, size, sizeof(cl_sampler));
+      const auto& sampler = unwrap<Sampler>(handleAt<cl_sampler>(value));
+      requireSameContext(*context_, sampler);
+      const SamplerBits bits = sampler.bits();
+      store(index, &bits, sizeof bits);
+    }
+  }
+}
+
+void KernelArguments::setBuffer(cl_uint index, cl_mem handle) {
+  if (handle == nullptr) {
+    storeAddress(index, 0, {});
+    return;
+  }
+  Buffer& buffer = unwrapBuffer(handle);
+  const Slot& slot = slots_[index];
+  if (slot.object == &buffer && slot.offset == 0 && !slot.lifetime.expired()) return;
+  requireSameContext(*context_, buffer);
+  storeAddress(index, 0, {.object = &buffer, .lifetime = buffer.lifetime()});
+}
+
+void KernelArguments::setImage(cl_uint index, cl_mem handle) {
+  auto& image = unwrap<MemoryObject>(handle);
+  requireSameContext(*context_, image);
+  const ArgumentInfo& argument = kernel_->arguments[index];
+  const cl_mem_object_type type = image.description().type;
+  if (image.isBuffer() || imageTypeNamed(argument.typeName).value_or(type) != type) {
+    fail(CL_INVALID_MEM_OBJECT, index, fmt::format("cannot take an object of type {:#x}", type));
+  }
+  if ((argument.access == CL_KERNEL_ARG_ACCESS_READ_ONLY &&
+       (image.flags() & CL_MEM_WRITE_ONLY) != 0) ||
+      (argument.access == CL_KERNEL_ARG_ACCESS_WRITE_ONLY &&
+       (image.flags() & CL_MEM_READ_ONLY) != 0)) {
+    fail(CL_INVALID_ARG_VALUE, index,
+         fmt::format("needs an access that the image's flags {:#x} forbid", image.flags()));
+  }
+  const ImageFormatBits bits = image.formatBits();
+  store(index, &bits, sizeof bits) = {
+      .isSet = true, .object = &image, .lifetime = image.lifetime()};
+}
+
+void KernelArguments::setLocal(cl_uint index, std::size_t size) {
+  if (size == 0) fail(CL_INVALID_ARG_SIZE, index, "is local, so its size cannot be 0");
+  const std::uint32_t bytes = std::min<std::size_t>(size, UINT32_MAX);  // The launch refuses it.
+  localBytes_ -= std::exchange(store(index, &bytes, sizeof bytes).localBytes, bytes);
+  localBytes_ += bytes;
+}
+
+void KernelArguments::setSvmPointer(cl_uint index, const void* pointer) {
+  requirePointer(index, CL_INVALID_ARG_VALUE);
+  Slot slot;
+  if (const auto svm = context_->svm.find(addressOf(pointer))) {
+    slot = {.svm = {svm.owner.get(), 0, svm.allocationBytes}, .lifetime = svm.owner};
+  } else if (pointer != nullptr) {
+    slot.svm.size = 1;
+  }
+  storeAddress(index, addressOf(pointer), std::move(slot));
+}
+
+void KernelArguments::setDeviceAddress(cl_uint index, std::uint64_t address) {
+  requirePointer(index, CL_INVALID_ARG_INDEX);
+  if (const auto found = context_->addressedBuffers.find(address)) {
+    storeAddress(
+        index, address,
+        {.object = found.owner, .offset = found.offset, .lifetime = found.owner->lifetime()});
+  } else {
+    setSvmPointer(index, reinterpret_cast<const void*>(address));
+  }
+}
+
+void KernelArguments::setIndirectBuffers(std::span<const std::uint64_t> addresses) {
+  indirect_.clear();
+  for (const std::uint64_t address : addresses) {
+    if (const auto found = context_->addressedBuffers.find(address)) {
+      indirect_.push_back({.object = found.owner, .lifetime = found.owner->lifetime()});
+    }
+  }
+}
+
+void KernelArguments::bind(Device& device, Launch& launch, Work& work) const {
+  launch.arguments.assign(bytes_.data(), bytes_.data() + bytes_.size());
+  for (std::uint32_t index = 0; index < slots_.size(); ++index) {
+    const Slot& slot = slots_[index];
+    if (slot.object == nullptr) {
+      if (slot.svm.size == 0) continue;
+      launch.buffers.push_back({index, slot.lifetime.expired() ? MemorySpan{} : slot.svm});
+      continue;
+    }
+    if (slot.lifetime.expired()) fail(CL_INVALID_MEM_OBJECT, index, "has been released");
+    work.uses.push_back({slot.object, Access::Write, index});
+    if (slot.object->isBuffer()) {
+      auto& buffer = static_cast<Buffer&>(*slot.object);
+      const MemorySpan span{buffer.memoryOn(device).get(), buffer.memoryOffset(), buffer.size()};
+      const std::uint64_t address = span.memory->address() + span.offset + slot.offset;
+      std::memcpy(&launch.arguments[kernel_->arguments[index].offset], &address, sizeof address);
+      launch.buffers.push_back({index, span});
+    } else {
+      launch.images.push_back({index, slot.object->imageOn(device)});
+      const MemorySpan span = slot.object->imageBuffer(device);
+      if (span.memory != nullptr) launch.buffers.push_back({index, span});
+    }
+  }
+  for (const Slot& slot : indirect_) {
+    if (!slot.lifetime.expired()) work.uses.push_back({slot.object, Access::Write, Use::kIndirect});
+  }
+}
+
+}  // namespace cuttle::icd
