@@ -57,6 +57,9 @@ std::string toProgramBinary(const Module& module);
 // Throws CL_INVALID_BINARY.
 std::shared_ptr<const Module> fromProgramBinary(std::string_view binary);
 
+// The module's IR in LLVM's assembly language.
+std::string portableIrText(const Module& module);
+
 // Validates a SPIR-V module (throws CL_INVALID_VALUE) and lists its constants with their defaults.
 std::vector<SpecializationConstant> inspectSpirV(std::string_view il);
 

@@ -104,6 +104,10 @@ BuildResult buildBinary(const std::shared_ptr<const Module>& binary, std::string
   return linkModules({&binary, 1}, parseOptions(options, BuildStep::Build), target);
 }
 
+std::string portableIrText(const Module& module) {
+  return decode<std::string>(askCompiler(encode(Operation::Print, module.bitcode)));
+}
+
 std::vector<SpecializationConstant> inspectSpirV(std::string_view il) {
   if (il.size() > kMaxSourceBytes) throw Error(CL_INVALID_VALUE, "{}", tooLarge(il.size()));
   const std::string request = encode(Operation::InspectSpirV, il);

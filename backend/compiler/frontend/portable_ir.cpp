@@ -44,6 +44,14 @@ std::unique_ptr<llvm::Module> readBitcode(std::string_view bitcode, llvm::LLVMCo
   return module;
 }
 
+std::string printBitcode(std::string_view bitcode) {
+  llvm::LLVMContext context;
+  std::string text;
+  llvm::raw_string_ostream stream(text);
+  readBitcode(bitcode, context)->print(stream, nullptr);
+  return text;
+}
+
 std::unique_ptr<llvm::Module> loadKernel(std::string_view bitcode, std::string_view kernel,
                                          llvm::LLVMContext& context) {
   auto module = openBitcode(bitcode, context);

@@ -10,6 +10,7 @@
 #include "codegen/builtin_library.h"
 #include "codegen/generate.h"
 #include "frontend/build.h"
+#include "frontend/portable_ir.h"
 #include "frontend/spirv.h"
 #include "protocol/channel.h"
 #include "protocol/limits.h"
@@ -82,6 +83,8 @@ std::string answer(std::string_view request) try {
       return encode(CL_SUCCESS,
                     generateCode(module, kernel, target, operands.next<Specialization>()));
     }
+    case Operation::Print:
+      return encode(CL_SUCCESS, printBitcode(operands.next<std::string_view>()));
     case Operation::InspectSpirV:
       return encode(CL_SUCCESS, listSpirVConstants(operands.next<std::string_view>()));
   }

@@ -1,0 +1,2 @@
+cuttle_add_test(compiler_tests LABELS runtime
+  LIBRARIES cuttle_compiler_client DEPENDS cuttle_compiler cuttle_builtins)

@@ -1,0 +1,58 @@
+#include <random>
+
+#include "compiler/compiler_fixture.h"
+
+namespace cuttle::test {
+namespace {
+
+using Binary = CompilerTest;
+
+TEST_F(Binary, BuildsToTheSameModuleAsItsSource) {
+  const auto module = build(kStoreOne, "-cl-fast-relaxed-math -cl-nv-maxrregcount=32");
+  const auto loaded = fromProgramBinary(toProgramBinary(*module));
+  EXPECT_EQ(loaded->type, CL_PROGRAM_BINARY_TYPE_EXECUTABLE);
+  EXPECT_EQ(moduleOf(buildBinary(loaded, "", kTestTarget))->digest, module->digest);
+}
+
+TEST_F(Binary, IsCheckedAgainstTheDeviceThatBuildsIt) {
+  const auto module = build("kernel void k(global int* o) { local int a[16000]; *o = a[*o]; }");
+  Target smaller = kTestTarget;
+  smaller.localMemoryBytes = 49152;
+  EXPECT_THAT(failureLog(buildBinary(fromProgramBinary(toProgramBinary(*module)), "", smaller)),
+              HasSubstr("64000 bytes of local memory"));
+}
+
+TEST_F(Binary, IsRefusedAfterAnyDamage) {
+  const std::string binary = toProgramBinary(*build(kStoreOne));
+  const auto load = [](const std::string& bytes) {
+    return codeThrownBy([&] { fromProgramBinary(bytes); });
+  };
+  std::mt19937 random(2);
+  for (std::size_t at = 0; at < binary.size(); ++at) {
+    std::string damaged = binary;
+    damaged[at] ^= static_cast<char>(1 + random() % 255);
+    ASSERT_EQ(load(damaged), CL_INVALID_BINARY) << at;
+    ASSERT_EQ(load(binary.substr(0, at)), CL_INVALID_BINARY) << at;
+  }
+  EXPECT_EQ(load(binary + '\0'), CL_INVALID_BINARY);
+  EXPECT_EQ(load("\177ELF and so on"), CL_INVALID_BINARY);
+}
+
+TEST_F(Binary, WithBrokenIrFailsOnlyItsOwnBuild) {
+  const auto module = build(kStoreOne);
+  std::mt19937 random(3);
+  int failures = 0;
+  for (int round = 0; round < 30; ++round) {
+    Module broken = *module;
+    for (int i = 0; i < 4; ++i) broken.bitcode[random() % broken.bitcode.size()] ^= 0x55;
+    const auto result = buildBinary(fromProgramBinary(toProgramBinary(broken)), "", kTestTarget);
+    if (result.module) continue;
+    ++failures;
+    EXPECT_THAT(result.log, HasSubstr("error"));
+  }
+  EXPECT_GT(failures, 0);
+  EXPECT_EQ(valueOf("7"), 7);
+}
+
+}  // namespace
+}  // namespace cuttle::test
