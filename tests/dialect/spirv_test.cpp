@@ -1,0 +1,114 @@
+#include <random>
+#include <spirv-tools/libspirv.hpp>
+
+#include "dialect/dialect_fixture.h"
+
+namespace cuttle::test {
+namespace {
+
+class SpirV : public DialectTest {
+ protected:
+  struct Parts {
+    std::string annotations;
+    std::string declarations;
+    std::string body;  // Of k(global int* %o).
+  };
+
+  static std::vector<std::uint32_t> assemble(const Parts& parts) {
+    const std::string text = R"(
+      OpCapability Addresses OpCapability Kernel OpCapability Linkage OpCapability Int64
+      OpCapability Groups
+      %std = OpExtInstImport "OpenCL.std"
+      OpMemoryModel Physical64 OpenCL
+      OpEntryPoint Kernel %k "k")" + (' ' + parts.annotations) + R"(
+      %void = OpTypeVoid  %bool = OpTypeBool  %int = OpTypeInt 32 0
+      %pointer = OpTypePointer CrossWorkgroup %int
+      %signature = OpTypeFunction %void %pointer
+      %three = OpConstant %int 3 )" + parts.declarations + R"(
+      %k = OpFunction %void None %signature
+      %o = OpFunctionParameter %pointer
+      %entry = OpLabel )" + parts.body + " OpReturn OpFunctionEnd";
+    std::vector<std::uint32_t> words;
+    EXPECT_TRUE(spvtools::SpirvTools(SPV_ENV_UNIVERSAL_1_2).Assemble(text, &words));
+    return words;
+  }
+
+  [[nodiscard]] Program fromWords(const std::vector<std::uint32_t>& words) const {
+    return create<Program>(clCreateProgramWithIL, context, words.data(), words.size() * 4);
+  }
+};
+
+TEST_F(SpirV, CallsBuiltins) {
+  const Parts parts{.body = "%bits = OpExtInst %int %std popcount %three  OpStore %o %bits"};
+  expectOutput(built(fromWords(assemble(parts))), {2});
+}
+
+TEST_F(SpirV, KeepsScopesAndOrders) {
+  const Parts parts{.declarations = "%device = OpConstant %int 1  %release = OpConstant %int 0x204",
+                    .body = R"(%sum = OpGroupIAdd %int %three Reduce %three
+                               OpAtomicStore %o %device %release %sum)"};
+  expectOutput(built(fromWords(assemble(parts))), {96}, 64);
+}
+
+TEST_F(SpirV, TakesSpecializationConstants) {
+  const auto words =
+      assemble({.annotations = "OpDecorate %n SpecId 7  OpDecorate %use SpecId 8",
+                .declarations = "%n = OpSpecConstant %int 10  %use = OpSpecConstantTrue %bool",
+                .body = "%value = OpSelect %int %use %n %three  OpStore %o %value"});
+  expectOutput(built(fromWords(words)), {10});
+
+  const Program number = fromWords(words);
+  const cl_int eleven = 11;
+  EXPECT_EQ(clSetProgramSpecializationConstant(number, 7, 2, &eleven), CL_INVALID_VALUE);
+  EXPECT_EQ(clSetProgramSpecializationConstant(number, 9, 4, &eleven), CL_INVALID_SPEC_ID);
+  check(clSetProgramSpecializationConstant(number, 7, sizeof eleven, &eleven));
+  expectOutput(built(number), {11});
+
+  const Program flag = fromWords(words);
+  const cl_uchar no = 0;
+  check(clSetProgramSpecializationConstant(flag, 8, sizeof no, &no));
+  expectOutput(built(flag), {3});
+}
+
+TEST_F(SpirV, LinksWithOpenClC) {
+  const Program caller = fromWords(
+      assemble({.annotations = "OpDecorate %fill LinkageAttributes \"fill\" Import",
+                .declarations = R"(%fill = OpFunction %void None %signature
+                                   %target = OpFunctionParameter %pointer  OpFunctionEnd)",
+                .body = "%nothing = OpFunctionCall %void %fill %o"}));
+  const Program callee = source("void fill(global int* p) { *p = 12; }");
+  const std::array<cl_program, 2> objects{caller, callee};
+  for (cl_program object : objects) {
+    check(clCompileProgram(object, 0, nullptr, "", 0, nullptr, nullptr, nullptr, nullptr));
+  }
+  expectOutput(
+      create<Program>(clLinkProgram, context, 0, nullptr, "", 2, objects.data(), nullptr, nullptr),
+      {12});
+}
+
+TEST_F(SpirV, ExplainsAMalformedModule) {
+  const auto words = assemble({.body = "OpStore %three %o"});
+  EXPECT_EQ(statusOf(clCreateProgramWithIL, context, words.data(), words.size() * 4),
+            CL_INVALID_VALUE);
+  EXPECT_THAT(lastError(), ::testing::HasSubstr("OpStore"));
+}
+
+TEST_F(SpirV, RefusesOrBuildsDamagedModules) {
+  const auto words = assemble({.body = "OpStore %o %three"});
+  std::mt19937 random(4);
+  int refused = 0;
+  for (int round = 0; round < 100; ++round) {
+    auto damaged = words;
+    damaged[random() % damaged.size()] ^= 1U << random() % 32;
+    cl_int status = CL_SUCCESS;
+    const Program program(
+        clCreateProgramWithIL(context, damaged.data(), damaged.size() * 4, &status));
+    if (status == CL_SUCCESS) status = clBuildProgram(program, 0, nullptr, "", nullptr, nullptr);
+    ASSERT_THAT(status, ::testing::AnyOf(CL_SUCCESS, CL_INVALID_VALUE, CL_BUILD_PROGRAM_FAILURE));
+    refused += status != CL_SUCCESS ? 1 : 0;
+  }
+  EXPECT_GT(refused, 50);
+}
+
+}  // namespace
+}  // namespace cuttle::test
