@@ -7,7 +7,7 @@
 namespace cuttle {
 
 // The folder of Cuttle's private parts (compiler, built-ins, emulator): lib/cuttle, where the
-// caller is in lib/, bin/ or tests/bin/.
+// caller is in lib/ or bin/, or nested in lib/cuttle/ or tests/bin/.
 inline const std::filesystem::path& privateDirectory() {
   static const auto& directory = *new std::filesystem::path([] {
     Dl_info self{};
@@ -15,11 +15,9 @@ inline const std::filesystem::path& privateDirectory() {
     const std::filesystem::path file = self.dli_fname;
     const auto binary = std::filesystem::canonical(
         file.filename().string().starts_with("libcuttle") ? file : "/proc/self/exe");
-    auto root = binary.parent_path().parent_path();
-    if (root.filename() == "tests" && !std::filesystem::exists(root / "lib")) {
-      root = root.parent_path();
-    }
-    return root / "lib/cuttle";
+    const auto root = binary.parent_path().parent_path();
+    const bool isNested = !std::filesystem::exists(root / "lib");
+    return (isNested ? root.parent_path() : root) / "lib/cuttle";
   }());
   return directory;
 }

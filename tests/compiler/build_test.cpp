@@ -37,8 +37,7 @@ TEST_F(Build, DescribesArguments) {
                                     {Image, 72, 4, "g", "image2d_t"},
                                     {Sampler, 76, 4, "h", "sampler_t"}}));
   EXPECT_EQ(kernel.argumentBytes, 80);
-  EXPECT_EQ(kernel.arguments[2].qualifiers,
-            CL_KERNEL_ARG_TYPE_CONST | CL_KERNEL_ARG_TYPE_RESTRICT);
+  EXPECT_EQ(kernel.arguments[2].qualifiers, CL_KERNEL_ARG_TYPE_CONST | CL_KERNEL_ARG_TYPE_RESTRICT);
   EXPECT_EQ(kernel.arguments[6].access, CL_KERNEL_ARG_ACCESS_WRITE_ONLY);
   EXPECT_EQ(kernel.attributes, "vec_type_hint(uint4) reqd_work_group_size(8,4,2)");
 }
@@ -65,8 +64,9 @@ TEST_F(Build, FindsInlinePtxInCallees) {
 TEST_F(Build, FailsForWhatIsUndefined) {
   EXPECT_THAT(failureLog(tryBuild("int f(int);\nkernel void k(global int* o) { *o = f(1); }")),
               HasSubstr("<source>:2:37: error: function 'f' is used but never defined"));
-  EXPECT_THAT(failureLog(tryBuild("extern constant int n; kernel void k(global int* o) { *o = n; }")),
-              HasSubstr("variable 'n' is used but never defined"));
+  EXPECT_THAT(
+      failureLog(tryBuild("extern constant int n; kernel void k(global int* o) { *o = n; }")),
+      HasSubstr("variable 'n' is used but never defined"));
   EXPECT_THAT(failureLog(tryBuild("__attribute__((overloadable)) int get_mine(int);"
                                   "kernel void k(global int* o) { *o = get_mine(1); }")),
               HasSubstr("function 'get_mine(int)' is used but never defined"));

@@ -65,8 +65,8 @@ class CompilerTest : public ::testing::Test {
   // The value of a constant expression, after some lines of source.
   static std::uint32_t valueOf(const std::string& expression, const std::string& options = "",
                                const std::string& before = "") {
-    const std::string kernel = "\nkernel __attribute__((reqd_work_group_size((" + expression +
-                               "), 1, 1))) void k() {}";
+    const std::string kernel =
+        "\nkernel __attribute__((reqd_work_group_size((" + expression + "), 1, 1))) void k() {}";
     return build(before + kernel, options)->kernels.at(0).requiredLocalSize[0];
   }
 

@@ -104,7 +104,8 @@ TEST_F(Process, ServesBothSidesOfAFork) {
 TEST_F(Process, ServesManyThreads) {
   std::vector<std::future<std::uint32_t>> values;
   for (int number = 1; number <= 12; ++number) {
-    values.push_back(std::async(std::launch::async, [=] { return valueOf(std::to_string(number)); }));
+    values.push_back(
+        std::async(std::launch::async, [=] { return valueOf(std::to_string(number)); }));
   }
   for (std::uint32_t number = 1; auto& value : values) EXPECT_EQ(value.get(), number++);
 }

@@ -25,132 +25,218 @@ TEST_P(Dialect, Runs) {
 std::string nameOfCase(const ::testing::TestParamInfo<SourceCase>& info) { return info.param.name; }
 
 const std::vector<SourceCase> kInlinePtx{
-    {"Keywords", "", R"(
+    {"Keywords",
+     "",
+     R"(
        int a, b, c;
        asm("mov.b32 %0, 1;" : "=r"(a));
        __asm volatile("mov.b32 %0, %1;" : "=r"(b) : "n"(2));
        __asm__ __volatile__("add.s32 %[sum], %[x], 1;" : [sum] "=r"(c) : [x] "r"(b));
-       o[0] = a, o[1] = b, o[2] = c;)", {1, 2, 3}},
-    {"RegistersWithOneOrTwoPercents", "", R"(
+       o[0] = a, o[1] = b, o[2] = c;)",
+     {1, 2, 3}},
+    {"RegistersWithOneOrTwoPercents",
+     "",
+     R"(
        int one, two;
        asm("mov.u32 %0, %laneid;" : "=r"(one));
        asm("mov.u32 %0, %%laneid;" : "=r"(two));
        asm volatile("{ .reg .b32 %mine; mov.u32 %%mine, %laneid; }");
-       o[one] = 10 * one + two;)", {0, 11, 22}, "", 3},
-    {"BracesAndPredicates", "", R"(
+       o[one] = 10 * one + two;)",
+     {0, 11, 22},
+     "",
+     3},
+    {"BracesAndPredicates",
+     "",
+     R"(
        asm("{\n\t.reg .pred %p;\n\t" "setp.eq.s32 %p, %1, 0; selp.s32 %0, 8, 9, %p; }"
-           : "=r"(o[0]) : "r"(o[1]));)", {8}},
-    {"EveryRegisterClass", "", R"(
+           : "=r"(o[0]) : "r"(o[1]));)",
+     {8}},
+    {"EveryRegisterClass",
+     "",
+     R"(
        short h = 1; long l = 2; float f = 3; double d = 4;
        asm("add.s16 %0, %0, %0; add.s64 %1, %1, %1; add.f32 %2, %2, %2; add.f64 %3, %3, %3;"
            : "+h"(h), "+l"(l), "+f"(f), "+d"(d));
-       o[0] = h, o[1] = l, o[2] = f, o[3] = d;)", {2, 4, 6, 8}},
-    {"Pointers", "", R"(
+       o[0] = h, o[1] = l, o[2] = f, o[3] = d;)",
+     {2, 4, 6, 8}},
+    {"Pointers",
+     "",
+     R"(
        local int shared[2];
        asm volatile("st.shared.s32 [%0], 6;" :: "l"(&shared[1]) : "memory");
-       asm volatile("st.global.s32 [%0], %1;" :: "l"(o + 1), "r"(shared[1]) : "memory");)", {0, 6}},
-    {"BorrowAcrossStatements", "", R"(
+       asm volatile("st.global.s32 [%0], %1;" :: "l"(o + 1), "r"(shared[1]) : "memory");)",
+     {0, 6}},
+    {"BorrowAcrossStatements",
+     "",
+     R"(
        asm("sub.cc.u32 %0, %1, 1;" : "=r"(o[0]) : "r"(o[2]));
-       asm("subc.u32 %0, 10, 0;" : "=r"(o[1]));)", {-1, 9}},
+       asm("subc.u32 %0, 10, 0;" : "=r"(o[1]));)",
+     {-1, 9}},
 };
 
 const std::vector<SourceCase> kOldC{
     {"ImplicitInt", "twice(int x) { return 2 * x; }", "const four = 4; *o = twice(four);", {8}},
-    {"PointerConversions", "", R"(
+    {"PointerConversions",
+     "",
+     R"(
        global short* halves = o;
        long address = o + 1;
        global int* again = address;
-       halves[1] = 1, *again = 2;)", {65536, 2}},
+       halves[1] = 1, *again = 2;)",
+     {65536, 2}},
     {"ReturnWithoutValue", "int set(global int* p) { *p = 3; return; }", "set(o);", {3}},
-    {"PlainInline", "inline int half_of(int x) { return x / 2; }", "*o = half_of(*o + 8);", {4},
+    {"PlainInline",
+     "inline int half_of(int x) { return x / 2; }",
+     "*o = half_of(*o + 8);",
+     {4},
      "-cl-opt-disable"},
     {"StaticInVersion11", "static int one() { return 1; }", "*o = one();", {1}, "-cl-std=CL1.1"},
-    {"BitFields", "struct Bits { uint low : 3, high : 5; };",
-     "struct Bits b = {*o + 9, 2}; *o = b.low + b.high;", {3}},
+    {"BitFields",
+     "struct Bits { uint low : 3, high : 5; };",
+     "struct Bits b = {*o + 9, 2}; *o = b.low + b.high;",
+     {3}},
     {"VariadicMacros", "#define LIST(...) {__VA_ARGS__}", "int a[] = LIST(4, 5); *o = a[1];", {5}},
-    {"MutualRecursion", R"(
+    {"MutualRecursion",
+     R"(
        int odd(int n);
        int even(int n) { return n == 0 ? 1 : 2 * odd(n - 1) + n; }
-       int odd(int n) { return n == 0 ? 0 : even(n - 1) + n; })", "*o = even(*o + 4);", {22}},
-    {"TypePunning", "", R"(
+       int odd(int n) { return n == 0 ? 0 : even(n - 1) + n; })",
+     "*o = even(*o + 4);",
+     {22}},
+    {"TypePunning",
+     "",
+     R"(
        global float* f = (global float*)o + o[1];
-       o[0] = 5, *f = 0.5f, o[1] = o[0];)", {0x3F000000, 0x3F000000}},
-    {"UnrollPragmas", "#pragma OPENCL EXTENSION cl_nv_pragma_unroll : enable", R"(
+       o[0] = 5, *f = 0.5f, o[1] = o[0];)",
+     {0x3F000000, 0x3F000000}},
+    {"UnrollPragmas",
+     "#pragma OPENCL EXTENSION cl_nv_pragma_unroll : enable",
+     R"(
        #pragma unroll
        for (int i = 0; i < 3; ++i) o[0] += i;
        #pragma unroll 1
-       for (int i = 0; i < 4; ++i) o[1] += i;)", {3, 6}, "-Werror"},
+       for (int i = 0; i < 4; ++i) o[1] += i;)",
+     {3, 6},
+     "-Werror"},
 };
 
 const std::vector<SourceCase> kAddressSpaces{
-    {"PlainPointersHoldAnyAddress", R"(
+    {"PlainPointersHoldAnyAddress",
+     R"(
        constant int seven = 7;
-       void copy(int* to, const int* from) { *to = *from; })", R"(
+       void copy(int* to, const int* from) { *to = *from; })",
+     R"(
        local int shared;
        int own;
-       copy((int*)&shared, (const int*)&seven), copy(&own, &shared), copy(o, &own);)", {7}},
-    {"GlobalCastToConstant", "int next(constant int* p) { return *p + 1; }",
-     "o[1] = next((constant int*)o);", {0, 1}},
+       copy((int*)&shared, (const int*)&seven), copy(&own, &shared), copy(o, &own);)",
+     {7}},
+    {"GlobalCastToConstant",
+     "int next(constant int* p) { return *p + 1; }",
+     "o[1] = next((constant int*)o);",
+     {0, 1}},
     {"StringInPlainPointer", "", R"(const char* text = "ab"; *o = text[*o + 1];)", {'b'}},
-    {"TableWithoutSpace", "const int table[] = {3, 4}; static const float scale = 2;",
-     "*o = scale * table[*o + 1];", {8}},
-    {"StaticTableInFunction", "int at(int i) { static const int t[] = {5, 6}; return t[i]; }",
-     "*o = at(*o + 1);", {6}},
-    {"LocalArrayInBlock", "", R"(
+    {"TableWithoutSpace",
+     "const int table[] = {3, 4}; static const float scale = 2;",
+     "*o = scale * table[*o + 1];",
+     {8}},
+    {"StaticTableInFunction",
+     "int at(int i) { static const int t[] = {5, 6}; return t[i]; }",
+     "*o = at(*o + 1);",
+     {6}},
+    {"LocalArrayInBlock",
+     "",
+     R"(
        if (o[9] == 0) {
          local int s[2];
          s[get_local_id(0)] = get_local_id(0) + 1;
          barrier(CLK_LOCAL_MEM_FENCE);
          o[get_local_id(0)] = s[1 - get_local_id(0)];
-       })", {2, 1}, "", 2},
+       })",
+     {2, 1},
+     "",
+     2},
 };
 
 const std::vector<SourceCase> kNames{
-    {"OfLibm", "float sqrtf(float x) { return x + 1; } void memset(global int* p) { *p = 2; }",
-     "o[0] = sqrtf(o[0] + 8), memset(o + 1);", {9, 2}},
-    {"OfPtx", R"(
+    {"OfLibm",
+     "float sqrtf(float x) { return x + 1; } void memset(global int* p) { *p = 2; }",
+     "o[0] = sqrtf(o[0] + 8), memset(o + 1);",
+     {9, 2}},
+    {"OfPtx",
+     R"(
        constant int WARP_SZ[] = {1, 2};
        __attribute__((noinline)) int mov(int pred) { return WARP_SZ[pred]; }
-       __attribute__((noinline)) int größe(int x) { return x + 1; })", "*o = größe(mov(*o + 1));",
+       __attribute__((noinline)) int größe(int x) { return x + 1; })",
+     "*o = größe(mov(*o + 1));",
      {3}},
-    {"OfNewerBuiltins", R"(
+    {"OfNewerBuiltins",
+     R"(
        uint ctz(uint x) { return 1; }
        int get_sub_group_size() { return 2; }
        float work_group_reduce_add(float x) { return 3; }
-       constant int bit_reverse = 4;)", R"(
+       constant int bit_reverse = 4;)",
+     R"(
        o[0] = ctz(8), o[1] = get_sub_group_size(), o[2] = work_group_reduce_add(1);
-       o[3] = bit_reverse;)", {1, 2, 3, 4}, "-cl-std=CL3.0 -Werror"},
-    {"OfOlderBuiltins", "uint popcount(uint x) { return 9; } constant int step = 2;",
-     "o[0] = popcount(1u), o[1] = step;", {9, 2}},
-    {"BesideABuiltin", "int max(int a, int b, int c) { return max(max(a, b), c); }",
-     "o[0] = max(1, 5, 2), o[1] = 2 * max(1.5f, 0.0f);", {5, 3}},
-    {"OverloadingABuiltin", R"(
+       o[3] = bit_reverse;)",
+     {1, 2, 3, 4},
+     "-cl-std=CL3.0 -Werror"},
+    {"OfOlderBuiltins",
+     "uint popcount(uint x) { return 9; } constant int step = 2;",
+     "o[0] = popcount(1u), o[1] = step;",
+     {9, 2}},
+    {"BesideABuiltin",
+     "int max(int a, int b, int c) { return max(max(a, b), c); }",
+     "o[0] = max(1, 5, 2), o[1] = 2 * max(1.5f, 0.0f);",
+     {5, 3}},
+    {"OverloadingABuiltin",
+     R"(
        typedef struct { int n; } Box;
        int __attribute__((overloadable)) ctz(Box b) { return ctz(b.n); })",
-     "o[0] = ctz((Box){8}), o[1] = ctz(4);", {3, 2}, "-cl-std=CL3.0"},
-    {"OfTheVendorsMacros", R"(
+     "o[0] = ctz((Box){8}), o[1] = ctz(4);",
+     {3, 2},
+     "-cl-std=CL3.0"},
+    {"OfTheVendorsMacros",
+     R"(
        #if !defined(cl_nv_compiler_options) || defined(__CUDA_ARCH__) || defined(__SPIR__)
        #error
-       #endif)", "*o = __NV_CL_C_VERSION;", {120}},
+       #endif)",
+     "*o = __NV_CL_C_VERSION;",
+     {120}},
 };
 
 const std::vector<SourceCase> kVersions{
-    {"Version2", "global int total = 5; void add(int* p) { *p += total; }",
-     "add(o), atomic_fetch_add((global atomic_int*)o, 1);", {6}, "-cl-std=CL2.0"},
-    {"SubGroupsInVersion12", "#pragma OPENCL EXTENSION cl_khr_subgroups : enable",
-     "*o = sub_group_reduce_add(2);", {8}, "-Werror", 4},
-    {"CppTemplates", R"(
+    {"Version2",
+     "global int total = 5; void add(int* p) { *p += total; }",
+     "add(o), atomic_fetch_add((global atomic_int*)o, 1);",
+     {6},
+     "-cl-std=CL2.0"},
+    {"SubGroupsInVersion12",
+     "#pragma OPENCL EXTENSION cl_khr_subgroups : enable",
+     "*o = sub_group_reduce_add(2);",
+     {8},
+     "-Werror",
+     4},
+    {"CppTemplates",
+     R"(
        template <int N> struct Power { int operator()(int x) const { return x << N; } };)",
-     "auto add = [&](auto x) { *o += x; }; add(Power<2>()(3)), add(::sqrt(4.0f));", {14},
+     "auto add = [&](auto x) { *o += x; }; add(Power<2>()(3)), add(::sqrt(4.0f));",
+     {14},
      "-cl-std=CLC++2021"},
-    {"CppConstructors", R"(
+    {"CppConstructors",
+     R"(
        struct Counter { int n; Counter(int start) : n(start * 2) {} };
-       Counter counter(21);)", "*o = counter.n;", {42}, "-cl-std=CLC++2021"},
+       Counter counter(21);)",
+     "*o = counter.n;",
+     {42},
+     "-cl-std=CLC++2021"},
 };
 
 const std::vector<SourceCase> kEditors{
-    {"JoinedFilesWithMarks", "\xEF\xBB\xBF#define A 1\r\n\xEF\xBB\xBF#define B \\\r\n 2\r\n",
-     "*o = A + B;", {3}, "-Werror"},
+    {"JoinedFilesWithMarks",
+     "\xEF\xBB\xBF#define A 1\r\n\xEF\xBB\xBF#define B \\\r\n 2\r\n",
+     "*o = A + B;",
+     {3},
+     "-Werror"},
     {"MarkInAString", "", "*o = sizeof \"\xEF\xBB\xBF\";", {4}},
     {"Latin1AndNoBreakSpaces", "// d\xE9j\xE0 vu", "*o\xC2\xA0= sizeof \"\xE9\";", {2}, "-Werror"},
 };

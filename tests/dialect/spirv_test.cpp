@@ -20,14 +20,17 @@ class SpirV : public DialectTest {
       OpCapability Groups
       %std = OpExtInstImport "OpenCL.std"
       OpMemoryModel Physical64 OpenCL
-      OpEntryPoint Kernel %k "k")" + (' ' + parts.annotations) + R"(
+      OpEntryPoint Kernel %k "k")" +
+                             (' ' + parts.annotations) + R"(
       %void = OpTypeVoid  %bool = OpTypeBool  %int = OpTypeInt 32 0
       %pointer = OpTypePointer CrossWorkgroup %int
       %signature = OpTypeFunction %void %pointer
-      %three = OpConstant %int 3 )" + parts.declarations + R"(
+      %three = OpConstant %int 3 )" +
+                             parts.declarations + R"(
       %k = OpFunction %void None %signature
       %o = OpFunctionParameter %pointer
-      %entry = OpLabel )" + parts.body + " OpReturn OpFunctionEnd";
+      %entry = OpLabel )" + parts.body +
+                             " OpReturn OpFunctionEnd";
     std::vector<std::uint32_t> words;
     EXPECT_TRUE(spvtools::SpirvTools(SPV_ENV_UNIVERSAL_1_2).Assemble(text, &words));
     return words;
@@ -71,11 +74,11 @@ TEST_F(SpirV, TakesSpecializationConstants) {
 }
 
 TEST_F(SpirV, LinksWithOpenClC) {
-  const Program caller = fromWords(
-      assemble({.annotations = "OpDecorate %fill LinkageAttributes \"fill\" Import",
-                .declarations = R"(%fill = OpFunction %void None %signature
+  const Program caller =
+      fromWords(assemble({.annotations = "OpDecorate %fill LinkageAttributes \"fill\" Import",
+                          .declarations = R"(%fill = OpFunction %void None %signature
                                    %target = OpFunctionParameter %pointer  OpFunctionEnd)",
-                .body = "%nothing = OpFunctionCall %void %fill %o"}));
+                          .body = "%nothing = OpFunctionCall %void %fill %o"}));
   const Program callee = source("void fill(global int* p) { *p = 12; }");
   const std::array<cl_program, 2> objects{caller, callee};
   for (cl_program object : objects) {

@@ -19,7 +19,9 @@ const Digest& compilerIdentity() {
   static const Digest identity = [] {
     std::vector<std::string> stamps{CUTTLE_VERSION};
     std::error_code missing;
-    for (const auto& file : std::filesystem::directory_iterator(privateDirectory(), missing)) {
+    for (const auto& file :
+         std::filesystem::recursive_directory_iterator(privateDirectory(), missing)) {
+      if (!file.is_regular_file(missing)) continue;
       stamps.push_back(encode(file.path().filename().native(), file.file_size(missing),
                               file.last_write_time(missing).time_since_epoch().count()));
     }

@@ -29,12 +29,15 @@ llvm::StringRef builtinName(llvm::StringRef symbol) {
 }
 
 bool isDefinedLater(const llvm::GlobalValue& value) {
+  constexpr std::array<llvm::StringRef, 11> kWorkItemFunctions{
+      "get_work_dim",   "get_global_id",        "get_global_size",         "get_global_offset",
+      "get_local_id",   "get_local_size",       "get_enqueued_local_size", "get_group_id",
+      "get_num_groups", "get_global_linear_id", "get_local_linear_id"};
   const llvm::StringRef symbol = value.getName();
-  const llvm::StringRef name = builtinName(symbol);
-  return llvm::isa<llvm::Function>(value) &&
-         (symbol.starts_with("llvm.") || symbol == "printf" || symbol.starts_with("__to_") ||
-          name.starts_with("get_") || name.ends_with("barrier") || name.ends_with("fence") ||
-          isImageBuiltin(symbol) || isLibraryBuiltin(symbol));
+  const auto* function = llvm::dyn_cast<llvm::Function>(&value);
+  return function != nullptr && (function->isIntrinsic() || symbol == "printf" ||
+                                 llvm::is_contained(kWorkItemFunctions, builtinName(symbol)) ||
+                                 isImageBuiltin(symbol) || isLibraryBuiltin(symbol));
 }
 
 std::string placeOf(const llvm::Value& value) {

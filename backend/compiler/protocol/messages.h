@@ -19,7 +19,7 @@ enum class Operation : std::uint8_t {
   Link,          // Modules, BuildOptions, Target, the current directory -> Built.
   Generate,      // Module, kernel name, Target, Specialization -> KernelCode.
   InspectSpirV,  // IL -> SpecializationConstants.
-  Print,  // Bitcode -> text.
+  Print,         // Bitcode -> text.
 };
 
 struct BuildOptions {
