@@ -57,6 +57,12 @@ Signature Signature::parse(llvm::StringRef symbol) {
   for (const llvm::StringRef parameter : parameters) {
     signature.parameters.push_back(parseValueType(parameter));
   }
+  // The SPIR-V translator makes up what these two point to.
+  if (!signature.parameters.empty() && signature.parameters[0].isPointer) {
+    ValueType& object = signature.parameters[0];
+    if (name == "get_fence") object = {.isPointer = true};
+    if (name.starts_with("atomic_flag_")) object = {ValueType::Kind::Signed, 32, 1, true};
+  }
   return signature;
 }
 
