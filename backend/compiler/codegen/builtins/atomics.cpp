@@ -4,7 +4,7 @@
 
 #include <array>
 
-#include "codegen/builtins/overload.h"
+#include "codegen/builtins/atomic_update.h"
 
 namespace cuttle::builtins {
 namespace {
@@ -52,9 +52,6 @@ constexpr unsigned kWorkGroupScope = 1;
 constexpr auto kMemoryScopes = std::to_array<Enumerator<llvm::StringRef>>(
     {{kDeviceScope, "device"}, {kAllDevicesScope, ""}, {kWorkGroupScope, "block"}});
 
-// Before this architecture, instructions take no order or scope.
-constexpr unsigned kMemoryModelArchitecture = 70;
-
 // Writes `body` for each meaning of an argument. The optimiser keeps one if that is a constant.
 template <typename T, std::size_t Count, typename Body>
 llvm::Value* branchOn(Overload& overload, llvm::Value* argument,
@@ -100,7 +97,7 @@ class AtomicWriter {
     // LLVM's back end drops the order of an atomicrmw, so that one always takes fences.
     const bool isUpdate =
         function_.action == AtomicAction::Modify || function_.action == AtomicAction::TestAndSet;
-    if (!isUpdate && hasMemoryModel()) return access(order_);
+    if (!isUpdate && hasMemoryModel(overload_.options)) return access(order_);
     if (llvm::isReleaseOrStronger(order_)) overload_.CreateFence(order_, scope_);
     llvm::Value* result = access(Order::Monotonic);
     if (llvm::isAcquireOrStronger(order_)) overload_.CreateFence(Order::Acquire, scope_);
@@ -108,9 +105,6 @@ class AtomicWriter {
   }
 
  private:
-  [[nodiscard]] bool hasMemoryModel() const {
-    return overload_.options.architecture >= kMemoryModelArchitecture;
-  }
   [[nodiscard]] llvm::Value* object() const { return overload_.argument(0); }
   [[nodiscard]] llvm::Type* type() const { return overload_.elementType(overload_.parameter(0)); }
   [[nodiscard]] llvm::Type* bitsType() const {
@@ -159,48 +153,7 @@ class AtomicWriter {
   }
 
   llvm::Value* modify(llvm::Value* value) {
-    Update::BinOp update = function_.update;
-    if (update == Update::FSub) {
-      update = Update::FAdd;
-      value = overload_.CreateFNeg(value);
-    } else if (update == Update::Sub) {
-      update = Update::Add;
-      value = overload_.CreateNeg(value);
-    } else if (update == Update::Xchg) {
-      value = overload_.CreateBitCast(value, bitsType());
-    }
-    // The others become loops of compare-and-swap, which keep their scope.
-    const bool isInstruction = update != Update::FMin && update != Update::FMax &&
-                               (update != Update::Xchg || overload_.parameter(0).bits > 16);
-    llvm::Value* old = scope_ == llvm::SyncScope::System && isInstruction && hasMemoryModel()
-                           ? modifyForSystem(update, value)
-                           : overload_.CreateAtomicRMW(update, object(), value, alignment(),
-                                                       Order::Monotonic, scope_);
-    return overload_.CreateBitCast(old, type());
-  }
-
-  // The back end gives every atomicrmw the device's scope.
-  llvm::Value* modifyForSystem(Update::BinOp update, llvm::Value* value) {
-    const unsigned bits = overload_.parameter(0).bits;
-    const llvm::StringRef instruction =
-        llvm::StringSwitch<llvm::StringRef>(Update::getOperationName(update))
-            .Case("xchg", "exch.b")
-            .Case("add", "add.u")
-            .Case("fadd", bits == 16 ? "add.noftz.f" : "add.f")
-            .Case("and", "and.b")
-            .Case("or", "or.b")
-            .Case("xor", "xor.b")
-            .Case("min", "min.s")
-            .Case("max", "max.s")
-            .Case("umin", "min.u")
-            .Case("umax", "max.u");
-    const llvm::StringRef constraints = llvm::StringSwitch<llvm::StringRef>(std::to_string(bits))
-                                            .Case("16", "=h,l,h,~{memory}")
-                                            .Case("32", "=r,l,r,~{memory}")
-                                            .Default("=l,l,l,~{memory}");
-    return overload_.assembly(
-        "atom.relaxed.sys." + instruction + llvm::Twine(bits) + " $0, [$1], $2;", constraints,
-        bitsType(), {overload_.toGeneric(object()), overload_.CreateBitCast(value, bitsType())});
+    return updateAtomically(overload_, function_.update, value, scope_);
   }
 
   // The order on failure is as strong as the order on success allows.
