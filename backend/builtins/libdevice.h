@@ -9,10 +9,11 @@
   name##Type<double> name __asm__("__nv_" #name);
 
 // These meet OpenCL's bounds and special cases as they are.
-#define FOR_EACH_PLAIN_UNARY(X)                                                                \
-  X(acos)                                                                                      \
-  X(acosh) X(asin) X(asinh) X(atan) X(atanh) X(cbrt) X(cosh) X(erf) X(erfc) X(expm1) X(lgamma) \
-      X(log1p) X(logb) X(round) X(sinh) X(sinpi) X(cospi) X(tanh) X(tgamma)
+#define FOR_EACH_ARC(X) X(acos) X(acosh) X(asin) X(asinh) X(atan) X(atanh)
+#define FOR_EACH_SPECIAL(X) X(erf) X(erfc) X(lgamma) X(tgamma)
+#define FOR_EACH_ELEMENTARY(X) X(cbrt) X(cosh) X(cospi) X(expm1) X(log1p) X(sinh) X(sinpi) X(tanh)
+#define FOR_EACH_PLAIN_UNARY(X) \
+  FOR_EACH_ARC(X) FOR_EACH_SPECIAL(X) FOR_EACH_ELEMENTARY(X) X(logb) X(round)
 #define FOR_EACH_PLAIN_BINARY(X) X(atan2) X(fmod) X(hypot) X(remainder)
 // These do too, and have a quicker form for floats under relaxed math.
 #define FOR_EACH_RELAXED_UNARY(X) \

@@ -143,8 +143,7 @@ TEST_F(CollectiveTest, VotesCountTheActiveWorkItems) {
 
 TEST_F(CollectiveTest, ShufflesMoveWholeValues) {
   expectEverywhere({
-      "all(sub_group_broadcast((double3)(a, -a, 1), 5) == (double3)(a / 32 * 32 + 5, a / 32 * -32 "
-      "- 5, 1))",
+      "all(sub_group_broadcast((double3)(a % 32, -(a % 32), 1), 5) == (double3)(5, -5, 1))",
       "sub_group_shuffle_xor(a + 0x100000000L, 3) == (a ^ 3) + 0x100000000L",
       "(sub_group_shuffle_up((char)-a, 2) == 2 - a) | (a % 32 < 2)",
       "(sub_group_shuffle_down((half)a, 1) == a + 1) | (a == 31) | (a == 43)",

@@ -1,4 +1,4 @@
-"""Lists what Clang's opencl-c.h declares for Cuttle, as C++ strings: "name;result;parameter;..."."""
+"""Lists the built-ins in Clang's opencl-c.h, as C++ strings: "name;result;parameter;..."."""
 
 import re
 import subprocess

@@ -304,8 +304,7 @@ TEST_F(MathTest, GeometryOutlastsTheRangeOfSquares) {
       "fabs(length((float2)(0x3p100f + zero, 0x4p100f)) / 0x5p100f - 1) < 1e-6f",
       "fabs(length((float2)(0x3p-140f + zero, 0x4p-140f)) - 0x5p-140f) <= 0x1p-149f",
       "length((double3)(0x3p600 + zero, 0, 0x4p600)) == 0x5p600",
-      "length((half2)(30000 + zero, 40000)) == 49984 || length((half2)(30000 + zero, 40000)) == "
-      "50016",
+      "length((half2)(24576 + zero, 32768)) == 40960",
       "fabs(normalize((float2)(0x1p64f + zero, 0x1p-60f)).y / 0x1p-124f - 1) < 1e-6f",
       "fabs(normalize((float2)(0, -0x1p-149f + zero)).y + 1) < 1e-6f",
       "fabs(normalize((float3)(-INFINITY + zero, 5, INFINITY)).x + M_SQRT1_2_F) < 1e-6f",

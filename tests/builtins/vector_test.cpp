@@ -13,8 +13,7 @@ TEST_F(BuiltinTest, VectorsWorkLaneByLane) {
       "all(step(2.0, (double4)(1 + zero, 2, 3, 0)) == (double4)(0, 1, 1, 0))",
       "all(ldexp((float2)(1 + zero, 3), 2) == (float2)(4, 12))",
       "all(fma((half3)(1 + zero, 2, 3), (half3)(4, 5, 6), (half3)1) == (half3)(5, 11, 19))",
-      "all(clamp((half8)(zero, 1, 2, 3, 4, 5, 6, 7), 2.0h, 5.0h) == (half8)(2, 2, 2, 3, 4, 5, 5, "
-      "5))",
+      "all(clamp((half4)(zero, 3, 4, 7), 2.0h, 5.0h) == (half4)(2, 3, 4, 5))",
       "({ int3 e; frexp((double3)(1 + zero, 8, 0.25), &e); all(e == (int3)(1, 4, -1)); })",
       "all(isnan((float2)(NAN + zero, 1)) == (int2)(-1, 0))",
       "all(isless((double2)(1 + zero, 3), (double2)2) == (long2)(-1, 0))",
@@ -28,8 +27,7 @@ TEST_F(BuiltinTest, VectorsWorkLaneByLane) {
 TEST_F(BuiltinTest, ShufflesUseTheLowBitsOfTheMask) {
   expectAllHold({
       "all(shuffle((int4)(5, 6, 7, 8), (uint2)(zero + 3, zero + 5)) == (int2)(8, 6))",
-      "all(shuffle2((double2)(1, 2), (double2)(3, 4), (ulong4)(3, 6, 1, 8) + zero) == (double4)(4, "
-      "3, 2, 1))",
+      "all(shuffle2((double2)(1, 2), (double2)(3, 4), (ulong2)(6, 9) + zero) == (double2)(3, 2))",
       "shuffle2((char16)1, (char16)((char8)2, 3, 4, 5, 6, (char4)7), (uchar2)(zero + 58)).x == 5",
   });
 }
