@@ -52,7 +52,7 @@ inline constexpr const char* kInitializerKernel = "__cuttle_initialize";
 
 struct Module {
   cl_program_binary_type type = CL_PROGRAM_BINARY_TYPE_NONE;
-  std::string bitcode;
+  std::string bitcode;              // Or the text of PTX that was given as a program binary.
   std::vector<KernelInfo> kernels;  // Of an executable only.
   std::uint64_t variableBytes = 0;  // Program-scope variables; 0 if there are none.
   CodeOptions options;

@@ -1,6 +1,9 @@
+#include <cuttle/kernel_code.h>
+
 #include <random>
 
 #include "compiler/compiler_fixture.h"
+#include "compiler/vendor_ptx.h"
 
 namespace cuttle::test {
 namespace {
@@ -52,6 +55,41 @@ TEST_F(Binary, WithBrokenIrFailsOnlyItsOwnBuild) {
   }
   EXPECT_GT(failures, 0);
   EXPECT_EQ(valueOf("7"), 7);
+}
+
+TEST_F(Binary, MayBePtx) {
+  const auto module = fromProgramBinary(kVendorPtx);
+  EXPECT_EQ(toProgramBinary(*module), kVendorPtx);
+  EXPECT_EQ(module->kernels.at(0).requiredLocalSize, (Shape{8, 2, 1}));
+  EXPECT_EQ(module->kernels.at(1).argumentBytes, 40);
+  EXPECT_THAT(generateKernel(*module, "k", kTestTarget, {}).ptx, Not(HasSubstr("other")));
+}
+
+TEST_F(Binary, OfPtxThatCannotRunIsRefused) {
+  for (const char* text :
+       {".address_size 32", ".entry k(.param .texref image) {}", ".entry k() { ret;",
+        ".func f() { mov.b32 %r, %envreg3; }",
+        "\n.global .u32 n; .entry a() { st.global.u32 [n], 1; } .entry b() { mov.u64 %r, n; }"}) {
+    EXPECT_EQ(codeThrownBy([&] { fromProgramBinary(std::string(".version 7.0 ") + text); }),
+              CL_INVALID_BINARY)
+        << text;
+  }
+}
+
+TEST_F(Binary, OfDamagedPtxIsAdaptedOrRefused) {
+  const std::string whole = kVendorPtx;
+  std::mt19937 random(5);
+  for (int round = 0; round < 2000; ++round) {
+    std::string text = whole;
+    for (int edit = 0; edit < 3; ++edit) {
+      const std::size_t removed = random() % 20;
+      const std::string added = whole.substr(random() % whole.size(), 12);
+      text.replace(random() % text.size(), removed, added);
+    }
+    const cl_int code =
+        codeThrownBy([&] { generateKernel(*fromProgramBinary(text), "k", kTestTarget, {}); });
+    ASSERT_THAT(code, ::testing::AnyOf(CL_SUCCESS, CL_INVALID_BINARY, CL_BUILD_PROGRAM_FAILURE));
+  }
 }
 
 }  // namespace

@@ -9,6 +9,8 @@
 #include "client/module_digest.h"
 #include "client/options.h"
 #include "client/process_pool.h"
+#include "client/ptx_kernel.h"
+#include "client/ptx_text.h"
 #include "protocol/limits.h"
 
 namespace cuttle {
@@ -103,7 +105,9 @@ BuildResult linkProgram(std::span<const std::shared_ptr<const Module>> inputs,
 
 BuildResult buildBinary(const std::shared_ptr<const Module>& binary, std::string_view options,
                         const Target& target) {
-  return linkModules({&binary, 1}, parseOptions(options, BuildStep::Build), target);
+  const BuildOptions parsed = parseOptions(options, BuildStep::Build);
+  if (isPtxText(binary->bitcode)) return {binary, ""};
+  return linkModules({&binary, 1}, parsed, target);
 }
 
 std::string portableIrText(const Module& module) {
@@ -128,6 +132,7 @@ std::vector<SpecializationConstant> inspectSpirV(std::string_view il) {
 
 KernelCode generateKernel(const Module& module, const std::string& kernel, const Target& target,
                           const Specialization& specialization) {
+  if (isPtxText(module.bitcode)) return adaptPtxKernel(module.bitcode, kernel);
   return parseKernelCode(
       askCompiler(encode(Operation::Generate, module, kernel, target, specialization)));
 }

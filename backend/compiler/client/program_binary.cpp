@@ -1,6 +1,8 @@
 #include <cuttle/compiler.h>
 
 #include "client/module_digest.h"
+#include "client/ptx_text.h"
+#include "protocol/limits.h"
 
 // The format is in docs/compiler.md. Binaries outlive releases, so it names each field itself and
 // holds nothing that the runtime derives, such as the layout of arguments.
@@ -17,9 +19,20 @@ constexpr std::uint32_t kBinaryVersion = 1;
 constexpr std::array kBinaryFlags{&CodeOptions::optimize, &CodeOptions::relaxedMath,
                                   &CodeOptions::flushDenormals, &CodeOptions::exactDivideSqrt};
 
+std::shared_ptr<const Module> fromPtxText(std::string_view text) {
+  if (text.size() > kMaxSourceBytes) {
+    throw Error(CL_INVALID_BINARY, "The PTX is over {} MiB.", kMaxSourceBytes / kMebibyte);
+  }
+  Module module{.type = CL_PROGRAM_BINARY_TYPE_EXECUTABLE, .bitcode = std::string(text)};
+  for (PtxEntry& entry : parsePtxText(text).entries)
+    module.kernels.push_back(std::move(entry.info));
+  return seal(std::move(module));
+}
+
 }  // namespace
 
 std::string toProgramBinary(const Module& module) {
+  if (isPtxText(module.bitcode)) return module.bitcode;
   std::uint32_t flags = 0;
   for (std::size_t bit = 0; bit < kBinaryFlags.size(); ++bit) {
     if (module.options.*kBinaryFlags[bit]) flags |= 1U << bit;
@@ -32,8 +45,9 @@ std::string toProgramBinary(const Module& module) {
 }
 
 std::shared_ptr<const Module> fromProgramBinary(std::string_view binary) {
+  if (isPtxText(binary)) return fromPtxText(binary);
   if (!binary.starts_with(kBinaryMagic)) {
-    throw Error(CL_INVALID_BINARY, "These {} bytes are not a program binary of Cuttle's.",
+    throw Error(CL_INVALID_BINARY, "These {} bytes are neither Cuttle's program binary nor PTX.",
                 binary.size());
   }
   Decoder fields(binary.substr(kBinaryMagic.size()));
@@ -54,7 +68,8 @@ std::shared_ptr<const Module> fromProgramBinary(std::string_view binary) {
   const bool knownType = module.type == CL_PROGRAM_BINARY_TYPE_COMPILED_OBJECT ||
                          module.type == CL_PROGRAM_BINARY_TYPE_LIBRARY ||
                          module.type == CL_PROGRAM_BINARY_TYPE_EXECUTABLE;
-  if (fields.rest() != encode(checksum[0], checksum[1]) || !knownType) {
+  if (fields.rest() != encode(checksum[0], checksum[1]) || !knownType ||
+      isPtxText(module.bitcode)) {
     throw Error(CL_INVALID_BINARY, "The binary is damaged: its checksum does not match.");
   }
   return seal(std::move(module));

@@ -35,9 +35,11 @@ bool isDefinedLater(const llvm::GlobalValue& value) {
       "get_num_groups", "get_global_linear_id", "get_local_linear_id"};
   const llvm::StringRef symbol = value.getName();
   const auto* function = llvm::dyn_cast<llvm::Function>(&value);
-  return function != nullptr && (function->isIntrinsic() || symbol == "printf" ||
-                                 llvm::is_contained(kWorkItemFunctions, builtinName(symbol)) ||
-                                 isImageBuiltin(symbol) || isLibraryBuiltin(symbol));
+  return function != nullptr &&
+         (function->isIntrinsic() || symbol == "printf" || symbol == "__to_global" ||
+          symbol == "__to_local" || symbol == "__to_private" ||
+          llvm::is_contained(kWorkItemFunctions, builtinName(symbol)) || isImageBuiltin(symbol) ||
+          isLibraryBuiltin(symbol));
 }
 
 std::string placeOf(const llvm::Value& value) {
