@@ -23,6 +23,7 @@ TEST_F(Build, DescribesArguments) {
   const KernelInfo& kernel = module->kernels.at(0);
   using Row = std::tuple<ArgumentKind, unsigned, unsigned, std::string, std::string>;
   std::vector<Row> rows;
+  rows.reserve(kernel.arguments.size());
   for (const ArgumentInfo& argument : kernel.arguments) {
     rows.emplace_back(argument.kind, argument.offset, argument.size, argument.name,
                       argument.typeName);

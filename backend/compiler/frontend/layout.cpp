@@ -63,8 +63,9 @@ llvm::SetVector<llvm::GlobalValue*> reachableFrom(llvm::GlobalValue& root) {
   };
   llvm::SetVector<llvm::GlobalValue*> found;
   constants.insert(&root);
-  for (std::size_t next = 0; next < constants.size(); ++next) {
-    llvm::Constant* constant = constants[next];
+  std::size_t next = 0;
+  while (next < constants.size()) {
+    llvm::Constant* constant = constants[next++];
     if (auto* global = llvm::dyn_cast<llvm::GlobalValue>(constant)) found.insert(global);
     visitOperands(*constant);
     if (auto* function = llvm::dyn_cast<llvm::Function>(constant)) {

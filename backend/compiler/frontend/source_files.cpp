@@ -89,7 +89,7 @@ llvm::IntrusiveRefCntPtr<llvm::vfs::FileSystem> createSourceFiles(
       llvm::makeIntrusiveRefCnt<RecordingFiles>(uses));
   // A directory that was removed has no files, and neither has this one.
   if (directory.empty() || files->setCurrentWorkingDirectory(directory)) {
-    files->setCurrentWorkingDirectory("/proc/self/fdinfo");
+    std::ignore = files->setCurrentWorkingDirectory("/proc/self/fdinfo");
   }
   const auto memory = llvm::makeIntrusiveRefCnt<llvm::vfs::InMemoryFileSystem>();
   files->pushOverlay(memory);

@@ -135,11 +135,14 @@ bool hasGrownLarge() {
 }  // namespace
 }  // namespace cuttle
 
-int main() {
+int main() try {
   if (chdir("/") != 0) return 1;  // The application's directory may be on a disk to be unmounted.
   cuttle::limitResources();
   const llvm::thread server(std::optional(cuttle::kStackBytes), cuttle::serve);
   // The application's end stops a build in progress too.
   cuttle::awaitSocket(POLLRDHUP, -1);
   _exit(0);
+} catch (const std::exception& error) {
+  cuttle::printLine(error.what());
+  return 1;
 }

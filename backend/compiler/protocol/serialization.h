@@ -7,7 +7,6 @@
 
 #include <boost/pfr/core.hpp>
 #include <cstdint>
-#include <cstring>
 #include <ranges>
 #include <string>
 #include <string_view>
@@ -76,7 +75,7 @@ class Decoder {
     if constexpr (std::is_same_v<T, bool>) {
       value = next<std::uint8_t>() != 0;
     } else if constexpr (std::is_scalar_v<T>) {
-      std::memcpy(&value, take(sizeof value).data(), sizeof value);
+      take(sizeof value).copy(reinterpret_cast<char*>(&value), sizeof value);
     } else if constexpr (EncodedText<T>) {
       value = take(next<std::size_t>());
     } else if constexpr (EncodedOptional<T>) {
