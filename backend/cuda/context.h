@@ -2,27 +2,72 @@
 
 #include <cuttle/device.h>
 
-#include <atomic>
 #include <functional>
 
 #include "driver.h"
+#include "housekeeper.h"
+#include "lazy.h"
 #include "memory_pool.h"
-#include "resource.h"
+#include "notifier.h"
+#include "stager.h"
+#include "stream_set.h"
+#include "timekeeping.h"
+#include "utility_kernels.h"
 
 namespace cuttle {
 
 // An open device: its primary CUDA context and what its streams share. It is never destroyed.
 class Context {
  public:
-  [[nodiscard]] CUcontext handle() const;
-  [[nodiscard]] const DeviceAttributes& attributes() const;
+  // Throws CL_DEVICE_NOT_AVAILABLE.
+  Context(CUdevice device, const DeviceAttributes& attributes, const Target& target);
+
+  [[nodiscard]] CUdevice device() const { return device_; }
+  [[nodiscard]] CUcontext handle() const { return handle_; }
+  [[nodiscard]] const DeviceAttributes& attributes() const { return attributes_; }
+  [[nodiscard]] const Target& target() const { return target_; }
+
+  MemoryPool& pool(MemoryKind kind) { return pools_[static_cast<std::size_t>(kind)]; }
+  std::span<MemoryPool> pools() { return pools_; }
+  Housekeeper& housekeeper() { return housekeeper_; }
+  StreamSet& streams() { return streams_; }
+  Notifier& notifier() { return notifier_; }
+  Stager& stager() { return stager_; }
+  GpuClock& clock() { return clock_; }
+  // Waits for them to be loaded.
+  const UtilityKernels& utilities();
 
   // Runs `release` on a background thread, with the context current, once `uses` have finished.
-  void releaseAfter(Uses uses, std::function<void()> release);
+  void releaseAfter(Uses uses, std::function<void()> release) {
+    housekeeper_.releaseAfter(std::move(uses), std::move(release));
+  }
 
   // Calls `allocate`, and on CUDA_ERROR_OUT_OF_MEMORY again once idle memory has been given back.
   // Throws CL_MEM_OBJECT_ALLOCATION_FAILURE with the bytes asked and free. The context is current.
   void allocateOrThrow(std::size_t bytes, const std::function<CUresult()>& allocate);
+  // What CUDA has left to give.
+  [[nodiscard]] std::size_t unusedMemory() const;
+
+  // Lets this device reach the other's memory, where the hardware can.
+  void reach(const Context& peer) const;
+
+  // True for the first caller only, who reports the fault.
+  bool claimFaultReport() { return !faultReported_.exchange(true); }
+
+ private:
+  CUdevice device_;
+  CUcontext handle_ = nullptr;
+  const DeviceAttributes& attributes_;
+  const Target& target_;
+  std::array<MemoryPool, 3> pools_{
+      {{*this, MemoryKind::Device}, {*this, MemoryKind::Pinned}, {*this, MemoryKind::Shared}}};
+  Housekeeper housekeeper_{*this};
+  StreamSet streams_{*this};
+  Notifier notifier_;
+  Stager stager_{*this};
+  GpuClock clock_;
+  Lazy<UtilityKernels> utilities_;
+  std::atomic<bool> faultReported_ = false;
 };
 
 }  // namespace cuttle

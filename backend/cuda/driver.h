@@ -2,8 +2,8 @@
 
 // The CUDA driver, found at run time.
 
-#include <CL/cl.h>
 #include <cuda.h>
+#include <cuttle/error.h>
 
 #include <source_location>
 #include <string>
@@ -24,14 +24,14 @@ extern "C" CUresult cuGraphAddDependencies_v2(CUgraph, const CUgraphNode*, const
   X(cuCtxGetLimit) X(cuCtxSetLimit) X(cuCtxGetStreamPriorityRange) \
   X(cuMemGetInfo) X(cuMemAlloc) X(cuMemAllocManaged) X(cuMemFree) X(cuMemHostAlloc) \
   X(cuMemFreeHost) X(cuMemPrefetchAsync) X(cuMemcpyAsync) X(cuMemcpy3DAsync) \
-  X(cuStreamCreateWithPriority) X(cuStreamDestroy) X(cuStreamQuery) X(cuStreamSynchronize) \
-  X(cuStreamWaitEvent) X(cuStreamWriteValue64) \
-  X(cuEventCreate) X(cuEventDestroy) X(cuEventRecord) X(cuEventQuery) X(cuEventSynchronize) \
+  X(cuStreamCreateWithPriority) X(cuStreamQuery) X(cuStreamSynchronize) \
+  X(cuStreamWaitValue64) \
+  X(cuEventCreate) X(cuEventRecord) X(cuEventSynchronize) \
   X(cuArray3DCreate) X(cuArrayDestroy) X(cuTexObjectCreate) X(cuTexObjectDestroy) \
   X(cuSurfObjectCreate) X(cuSurfObjectDestroy) \
   X(cuLinkCreate) X(cuLinkAddData) X(cuLinkComplete) X(cuLinkDestroy) \
   X(cuModuleLoadData) X(cuModuleUnload) X(cuModuleGetFunction) \
-  X(cuFuncGetAttribute) X(cuFuncSetAttribute) X(cuLaunchKernel) X(cuLaunchKernelEx) \
+  X(cuFuncGetAttribute) X(cuFuncSetAttribute) X(cuLaunchKernel) \
   X(cuGraphCreate) X(cuGraphDestroy) X(cuGraphAddKernelNode) X(cuGraphInstantiate) \
   X(cuGraphExecKernelNodeSetParams) X(cuGraphExecDestroy) X(cuGraphLaunch)
 // clang-format on
@@ -56,6 +56,17 @@ class Driver {
 const Driver& cuda();
 
 std::string describe(CUresult result);
+
+class CudaError : public Error {
+ public:
+  CudaError(CUresult result, const std::string& sentence)
+      : Error(CL_OUT_OF_RESOURCES, "{}", sentence), result_(result) {}
+
+  [[nodiscard]] CUresult result() const { return result_; }
+
+ private:
+  CUresult result_;
+};
 
 [[noreturn]] void throwCudaError(CUresult result, const std::source_location& where);
 

@@ -18,18 +18,21 @@ struct Use {
 using Uses = SmallVector<Use, 2>;
 
 bool areFinished(const Uses& uses);
+void waitFor(const Uses& uses);
+// Keeps one use a stream: its last.
+void addUse(Uses& uses, const Use& use);
 
 // Something that commands use on the device, and that must not be freed or reused under them.
 class Resource {
  public:
-  void noteUse(CudaStream& stream, Sequence sequence);
+  void noteUse(CudaStream& stream, Sequence sequence) const;
   // The last use by each stream, finished or not.
   [[nodiscard]] Uses uses() const;
   [[nodiscard]] std::vector<Milestone> unfinishedUses() const;
 
  private:
   mutable std::mutex mutex_;
-  Uses uses_;
+  mutable Uses uses_;
 };
 
 }  // namespace cuttle

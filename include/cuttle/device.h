@@ -68,7 +68,8 @@ class Kernel {
 class Program {
  public:
   virtual ~Program() = default;
-  // By its index in Module::kernels. Returns at once, and the same object each time.
+  // By its index in Module::kernels, the same object each time. Only in a small program does it
+  // wait for the code.
   virtual std::shared_ptr<Kernel> kernel(std::size_t index) = 0;
   // What the assembler said, to add to the build log.
   [[nodiscard]] virtual std::string log() const = 0;

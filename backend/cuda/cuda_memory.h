@@ -11,7 +11,10 @@ namespace cuttle {
 class CudaMemory final : public Memory, public Resource {
  public:
   CudaMemory(MemoryPool& pool, std::size_t bytes) : pool_(pool), block_(pool.take(bytes)) {}
-  ~CudaMemory() override;
+  ~CudaMemory() override {
+    for (const Use& use : uses()) addUse(block_.uses, use);
+    pool_.giveBack(std::move(block_));
+  }
   CudaMemory(const CudaMemory&) = delete;
   CudaMemory& operator=(const CudaMemory&) = delete;
 

@@ -1,0 +1,78 @@
+#include "assembler.h"
+
+#include <cuttle/disk_cache.h>
+#include <unistd.h>
+
+#include <cstdlib>
+#include <memory>
+
+#include "context.h"
+#include "task_pool.h"
+
+namespace cuttle {
+namespace {
+
+// The driver's exit handlers take its assembler apart under any thread that is still in it.
+// Handlers run in reverse order, so ours is registered once the assembler has been loaded.
+void stopBuildsAtExit() {
+  static const pid_t owner = getpid();
+  std::atexit([] {
+    if (getpid() == owner) buildThreads().stop();
+  });
+}
+
+void* optionValue(std::size_t number) { return reinterpret_cast<void*>(number); }
+
+}  // namespace
+
+MachineCode assemble(const std::string& ptx, const CodeOptions& options) {
+  constexpr std::size_t kLogBytes = 16384;
+  std::string errors(kLogBytes, '\0');
+  std::string notes(kLogBytes, '\0');
+  std::array keys{CU_JIT_ERROR_LOG_BUFFER, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES,
+                  CU_JIT_INFO_LOG_BUFFER,  CU_JIT_INFO_LOG_BUFFER_SIZE_BYTES,
+                  CU_JIT_LOG_VERBOSE,      CU_JIT_MAX_REGISTERS};
+  std::array<void*, keys.size()> values{errors.data(),
+                                        optionValue(kLogBytes - 1),
+                                        notes.data(),
+                                        optionValue(kLogBytes - 1),
+                                        optionValue(options.verbose ? 1 : 0),
+                                        optionValue(options.maxRegisters)};
+  CUlinkState state = nullptr;
+  check(cuda().cuLinkCreate(keys.size() - (options.maxRegisters == 0 ? 1 : 0), keys.data(),
+                            values.data(), &state));
+  const std::unique_ptr<CUlinkState_st, CUresult (*)(CUlinkState)> owner(state,
+                                                                         cuda().cuLinkDestroy);
+  static std::once_flag assemblerLoaded;
+  std::call_once(assemblerLoaded, stopBuildsAtExit);
+
+  void* image = nullptr;
+  std::size_t bytes = 0;
+  CUresult result = cuda().cuLinkAddData(state, CU_JIT_INPUT_PTX, const_cast<char*>(ptx.c_str()),
+                                         ptx.size() + 1, "kernel", 0, nullptr, nullptr);
+  if (result == CUDA_SUCCESS) result = cuda().cuLinkComplete(state, &image, &bytes);
+  if (result != CUDA_SUCCESS) {
+    throw Error(CL_BUILD_PROGRAM_FAILURE, "The CUDA assembler reports: {}.\n{}", describe(result),
+                errors.c_str());
+  }
+  return {std::string(static_cast<const char*>(image), bytes),
+          options.verbose ? notes.c_str() : ""};
+}
+
+Digest machineCodeKey(const Context& context, const Digest& source) {
+  const DeviceAttributes& device = context.attributes();
+  return extendDigest(source,
+                      fmt::format("machine code {} {}.{} {}", device.name, device.capabilityMajor,
+                                  device.capabilityMinor, cuda().version));
+}
+
+CUmodule loadModule(Context& context, const std::string& image) {
+  static std::once_flag driverInUse;
+  std::call_once(driverInUse, stopBuildsAtExit);
+  CUmodule module = nullptr;
+  context.allocateOrThrow(image.size(),
+                          [&] { return cuda().cuModuleLoadData(&module, image.c_str()); });
+  return module;
+}
+
+}  // namespace cuttle

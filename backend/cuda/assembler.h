@@ -1,0 +1,28 @@
+#pragma once
+
+// From PTX to a loaded module, with the installed driver's assembler. The context is current.
+
+#include <cuttle/module.h>
+
+#include <string>
+
+#include "driver.h"
+
+namespace cuttle {
+
+class Context;
+
+struct MachineCode {
+  std::string image;
+  std::string log;
+};
+
+// Throws CL_BUILD_PROGRAM_FAILURE with the assembler's log.
+MachineCode assemble(const std::string& ptx, const CodeOptions& options);
+
+// The disk cache key of the machine code that this driver makes for this GPU from `source`.
+Digest machineCodeKey(const Context& context, const Digest& source);
+
+CUmodule loadModule(Context& context, const std::string& image);
+
+}  // namespace cuttle

@@ -1,0 +1,48 @@
+#include "context.h"
+
+namespace cuttle {
+
+Context::Context(CUdevice device, const DeviceAttributes& attributes, const Target& target)
+    : device_(device), attributes_(attributes), target_(target) {
+  if (const CUresult result = cuda().cuDevicePrimaryCtxRetain(&handle_, device);
+      result != CUDA_SUCCESS) {
+    throw Error(CL_DEVICE_NOT_AVAILABLE, "{} cannot be opened: {}.", attributes.name,
+                describe(result));
+  }
+}
+
+const UtilityKernels& Context::utilities() {
+  return utilities_.get([this] { return std::make_unique<UtilityKernels>(*this); });
+}
+
+void Context::allocateOrThrow(std::size_t bytes, const std::function<CUresult()>& allocate) {
+  CUresult result = allocate();
+  if (result == CUDA_ERROR_OUT_OF_MEMORY) {
+    housekeeper_.releaseAll();
+    result = allocate();
+  }
+  if (result == CUDA_ERROR_OUT_OF_MEMORY) {
+    throw Error(CL_MEM_OBJECT_ALLOCATION_FAILURE, "{} bytes were asked for, and {} has {} free.",
+                bytes, attributes_.name, unusedMemory());
+  }
+  check(result);
+}
+
+std::size_t Context::unusedMemory() const {
+  const CurrentContext current(handle_);
+  std::size_t unused = 0;
+  std::size_t total = 0;
+  check(cuda().cuMemGetInfo(&unused, &total));
+  return unused;
+}
+
+void Context::reach(const Context& peer) const {
+  int possible = 0;
+  cuda().cuDeviceCanAccessPeer(&possible, device_, peer.device_);
+  if (possible == 0) return;
+  const CurrentContext current(handle_);
+  // Without it, CUDA copies by way of the host.
+  cuda().cuCtxEnablePeerAccess(peer.handle_, 0);
+}
+
+}  // namespace cuttle

@@ -1,0 +1,74 @@
+#include "cuda_kernel.h"
+
+#include <cuttle/host.h>
+
+#include "context.h"
+#include "recent_kernels.h"
+#include "task_pool.h"
+
+namespace cuttle {
+
+CudaKernel::CudaKernel(std::shared_ptr<const Executable> executable, const KernelInfo& info,
+                       bool creatorWaits)
+    : executable_(std::move(executable)),
+      info_(info),
+      name_(lastingName(info.name)),
+      creatorWaits_(creatorWaits) {}
+
+CudaKernel::Ready::Ready(CudaKernel& kernel)
+    : code(kernel.executable_->context, *kernel.executable_->module, kernel.info_, {}),
+      resources{code.maxBlockThreads, code.registers, code.privateBytes,
+                code.staticSharedBytes + code.code.dynamicLocalBytes},
+      tuned{kernel.info_, code.code, code.key,
+            kernel.executable_->context.attributes().multiprocessors} {
+  tuned.creatorWaits = kernel.creatorWaits_;
+  if (kernel.info_.name != kInitializerKernel) tuner = createTuner(tuned, kernel);
+}
+
+const LoadedCode& CudaKernel::withWideIds() {
+  return wide_.get([this] {
+    return std::make_unique<LoadedCode>(executable_->context, *executable_->module, info_,
+                                        Specialization{.wideIds = true});
+  });
+}
+
+std::size_t CudaKernel::bestBlockThreads(const NdRange& range, std::size_t localArgumentBytes) {
+  const KernelResources& used = resources();
+  return cuttle::bestBlockThreads(
+      executable_->context.attributes(),
+      {used.maxGroupSize, used.registers, used.localArrayBytes + localArgumentBytes},
+      volume(range.global));
+}
+
+Size3 CudaKernel::chooseLocalSize(const NdRange& range, std::size_t localArgumentBytes) {
+  if (const auto& [x, y, z] = info_.requiredLocalSize; x != 0) return {x, y, z};
+  const std::size_t wanted = bestBlockThreads(range, localArgumentBytes);
+  const Size3 local = dividingLocalSize(executable_->context.attributes(), range.global, wanted,
+                                        resources().maxGroupSize);
+  if (info_.allowsNonUniformGroups && !generic().code.takesAnyBlock && range.global[0] > wanted &&
+      volume(local) * 2 <= wanted) {
+    return {wanted, 1, 1};
+  }
+  return local;
+}
+
+bool CudaKernel::mayWrite(std::uint32_t argument) {
+  const KernelCode& code = generic().code;
+  return code.hasHiddenAccesses || code.uses[argument].writes;
+}
+
+std::shared_ptr<const Variant> CudaKernel::build(const Specialization& specialization) try {
+  return std::make_shared<LoadedCode>(executable_->context, *executable_->module, info_,
+                                      specialization);
+} catch (const std::exception& error) {
+  log(fmt::format("A variant of {} was not built: {}", info_.name, error.what()));
+  return nullptr;
+}
+
+void CudaKernel::inBackground(std::function<void()> task) {
+  buildThreads().post([kernel = weak_from_this(), task = std::move(task)] {
+    if (const auto alive = kernel.lock()) task();
+  });
+}
+
+}  // namespace cuttle

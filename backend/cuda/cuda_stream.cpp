@@ -1,0 +1,132 @@
+#include "cuda_stream.h"
+
+#include "context.h"
+#include "launch_planner.h"
+
+namespace cuttle {
+namespace {
+
+constexpr Nanoseconds kFaultCheckInterval = 500 * kMicrosecond;
+
+}  // namespace
+
+CudaStream::CudaStream(Context& context, int priority)
+    : context_(context),
+      priority_(priority),
+      issuer_(context, priority),
+      transfers_(context, issuer_.progress()) {}
+
+Sequence CudaStream::submit(const Command& command, const Interest& interest) {
+  const std::lock_guard lock(submitMutex_);
+  const Sequence sequence = last_.load(std::memory_order_relaxed) + 1;
+  plan_.reset(sequence);
+  plan(command);
+  for (const Use& use : plan_.inherited) orderAfter(use);
+
+  if (interest.timing || plan_.trial.tuner) {
+    addTimers(interest.timing);
+  } else if (interest.observed) {
+    plan_.add(Checkpoint{});
+  }
+  for (const Resource* resource : plan_.resources) resource->noteUse(*this, sequence);
+  last_.store(sequence, std::memory_order_release);
+  batcher_.add(plan_.operations, sequence, interest.blocking);
+  plan_.temporary.reset();
+  return sequence;
+}
+
+void CudaStream::plan(const Command& command) {
+  if (const auto* launch = std::get_if<Launch>(&command)) {
+    planLaunch(*launch, printfBuffer_, plan_);
+  } else if (const auto* copy = std::get_if<Copy>(&command)) {
+    transfers_.plan(*copy, plan_);
+  } else if (const auto* fill = std::get_if<Fill>(&command)) {
+    transfers_.plan(*fill, plan_);
+  } else if (const auto* prefetch = std::get_if<Prefetch>(&command)) {
+    transfers_.plan(*prefetch, plan_);
+  }
+}
+
+void CudaStream::addTimers(const std::shared_ptr<Timing>& timing) {
+  context_.utilities();
+  for (Operation& operation : plan_.operations) {
+    if (auto* grid = std::get_if<Grid>(&operation.step)) grid->mayOverlap = false;
+  }
+  plan_.operations.insert(plan_.operations.begin(),
+                          {plan_.sequence, Checkpoint{Checkpoint::Role::Start, timing}});
+  plan_.add(
+      Checkpoint{Checkpoint::Role::End, timing, std::move(plan_.trial.tuner), plan_.trial.trial});
+}
+
+void CudaStream::await(const Milestone& milestone) {
+  const std::lock_guard lock(submitMutex_);
+  orderAfter({static_cast<CudaStream*>(milestone.stream.get()), milestone.sequence});
+}
+
+void CudaStream::orderAfter(const Use& use) {
+  CudaStream& other = *use.stream;
+  const Sequence sequence = use.sequence;
+  if (&other == this || other.issuer_.progress().completed() >= sequence) return;
+  const auto known = std::ranges::find(awaited_, &other, &Use::stream);
+  if (known != awaited_.end() && known->sequence >= sequence) return;
+  addUse(awaited_, use);
+
+  const Sequence last = last_.load(std::memory_order_relaxed);
+  Operation operation{last + 1};
+  if (const std::optional<std::uint64_t> count = countForDeviceWait(other, sequence)) {
+    operation.step = StreamCall{
+        [address = other.issuer_.progress().counterAddress(), count = *count](CUstream stream) {
+          check(cuda().cuStreamWaitValue64(stream, address, count, CU_STREAM_WAIT_VALUE_GEQ));
+        }};
+  } else {
+    transfers_.expectAnyHostWrite(last + 1);
+    operation.step = HostWork{[&other, sequence] { other.wait(sequence); }};
+  }
+  batcher_.add({&operation, 1}, last, true);
+}
+
+// The device can wait by itself for a signal that is launched already, if the host has no part left
+// to play in the commands before it.
+std::optional<std::uint64_t> CudaStream::countForDeviceWait(CudaStream& other, Sequence sequence) {
+  if (&other.context_ != &context_ || other.transfers_.hasHostWritesInFlight()) return std::nullopt;
+  other.batcher_.requestSignal(sequence);
+  if (other.issuer_.signalled() < sequence) return std::nullopt;
+  return other.issuer_.progress().countAfter(sequence);
+}
+
+cl_int CudaStream::lastStatus(Sequence sequence) {
+  return issuer_.progress().completed() >= sequence ? CL_COMPLETE : issuer_.fault();
+}
+
+bool CudaStream::poll(Sequence sequence, Sequence helpThrough) {
+  if (batcher_.holds(sequence)) batcher_.hasten(helpThrough);
+  const Nanoseconds now = hostNow();
+  const bool checkForFaults =
+      now - lastFaultCheck_.load(std::memory_order_relaxed) > kFaultCheckInterval;
+  if (checkForFaults) lastFaultCheck_.store(now, std::memory_order_relaxed);
+  return issuer_.hasEnded(sequence, checkForFaults);
+}
+
+cl_int CudaStream::status(Sequence sequence) {
+  if (issuer_.progress().completed() >= sequence) return CL_COMPLETE;
+  return poll(sequence, 0) ? lastStatus(sequence) : CL_SUBMITTED;
+}
+
+cl_int CudaStream::wait(Sequence sequence) {
+  if (issuer_.progress().completed() < sequence) {
+    if (batcher_.holds(sequence)) batcher_.hasten(sequence);
+    for (Patience patience; !poll(sequence, sequence);) patience.pause();
+  }
+  batcher_.noteWait();
+  return lastStatus(sequence);
+}
+
+void CudaStream::notify(Sequence sequence, std::function<void(cl_int)> done) {
+  if (issuer_.progress().completed() >= sequence) {
+    done(CL_COMPLETE);
+  } else {
+    context_.notifier().watch(*this, sequence, std::move(done));
+  }
+}
+
+}  // namespace cuttle

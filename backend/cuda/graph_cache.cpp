@@ -1,0 +1,145 @@
+#include "graph_cache.h"
+
+#include <bit>
+
+namespace cuttle {
+namespace {
+
+constexpr std::size_t kShortestChain = 2;
+constexpr std::size_t kShortestSparePiece = 8;
+constexpr std::uint8_t kSightingsWorthAGraph = 3;
+constexpr std::size_t kMostGraphs = 48;
+
+// `block` must outlive the result.
+CUDA_KERNEL_NODE_PARAMS nodeParameters(const Grid& grid, void*& block) {
+  block = const_cast<std::byte*>(grid.parameters.data());
+  return {grid.function,   grid.blocks[0],  grid.blocks[1],   grid.blocks[2], grid.threads[0],
+          grid.threads[1], grid.threads[2], grid.sharedBytes, &block};
+}
+
+bool isSameLaunch(const Grid& one, const Grid& other) {
+  return one.function == other.function && one.blocks == other.blocks &&
+         one.threads == other.threads && one.sharedBytes == other.sharedBytes &&
+         one.parameters.size() == other.parameters.size() &&
+         std::memcmp(one.parameters.data(), other.parameters.data(), one.parameters.size()) == 0;
+}
+
+}  // namespace
+
+void launchAlone(const Grid& grid, CUstream stream) {
+  void* block = const_cast<std::byte*>(grid.parameters.data());
+  check(cuda().cuLaunchKernel(grid.function, grid.blocks[0], grid.blocks[1], grid.blocks[2],
+                              grid.threads[0], grid.threads[1], grid.threads[2], grid.sharedBytes,
+                              stream, &block, nullptr));
+}
+
+void GraphCache::launchChain(std::span<const Grid* const> grids, CUstream stream) {
+  // A length that keeps coming back gets a graph. Any other is made of powers of two.
+  while (!grids.empty()) {
+    std::size_t length = std::min(grids.size(), kLongestChain);
+    std::uint8_t& seen = timesSeen_[length];
+    if (seen < kSightingsWorthAGraph) {
+      ++seen;
+      length = std::bit_floor(length);
+      if (length < kShortestSparePiece) length = 1;
+    }
+    if (length < kShortestChain) {
+      launchAlone(*grids.front(), stream);
+    } else {
+      launch(grids.first(length), {}, stream);
+    }
+    grids = grids.subspan(length);
+  }
+}
+
+void GraphCache::launchWeb(std::span<const Grid* const> grids, const Dependencies& dependencies,
+                           CUstream stream) {
+  launch(grids, dependencies, stream);
+}
+
+void GraphCache::launch(std::span<const Grid* const> grids, const Dependencies& dependencies,
+                        CUstream stream) {
+  const std::lock_guard lock(mutex_);
+  const auto found = std::ranges::find_if(
+      graphs_, [&](const Graph& graph) { return graph.hasShape(grids.size(), dependencies); });
+  if (found != graphs_.end()) {
+    graphs_.splice(graphs_.begin(), graphs_, found);
+    graphs_.front().update(grids);
+  } else {
+    if (graphs_.size() == kMostGraphs) {
+      timesSeen_[graphs_.back().size()] = 0;
+      graphs_.pop_back();
+    }
+    std::list<Graph> fresh(1);
+    fresh.front().build(grids, dependencies, chainsEagerly_);
+    graphs_.splice(graphs_.begin(), fresh);
+  }
+  graphs_.front().launch(stream);
+}
+
+void GraphCache::forget(CUfunction function) {
+  const std::lock_guard lock(mutex_);
+  graphs_.remove_if([&](const Graph& graph) { return graph.names(function); });
+}
+
+GraphCache::Graph::~Graph() {
+  if (executable_ != nullptr) cuda().cuGraphExecDestroy(executable_);
+  if (graph_ != nullptr) cuda().cuGraphDestroy(graph_);
+}
+
+void GraphCache::Graph::build(std::span<const Grid* const> grids, const Dependencies& dependencies,
+                              bool eager) {
+  dependencies_ = dependencies;
+  check(cuda().cuGraphCreate(&graph_, 0));
+  nodes_.reserve(grids.size());
+  for (const Grid* grid : grids) {
+    SmallVector<CUgraphNode, 8> before;
+    if (!dependencies.empty()) {
+      for (std::uint64_t bits = dependencies[nodes_.size()]; bits != 0; bits &= bits - 1) {
+        before.push_back(nodes_[std::countr_zero(bits)].handle);
+      }
+    } else if (!nodes_.empty()) {
+      before.push_back(nodes_.back().handle);
+    }
+    const bool followsEagerly = eager && dependencies.empty() && !before.empty();
+    void* block = nullptr;
+    const CUDA_KERNEL_NODE_PARAMS parameters = nodeParameters(*grid, block);
+    CUgraphNode node = nullptr;
+    check(cuda().cuGraphAddKernelNode(&node, graph_, before.data(),
+                                      followsEagerly ? 0 : before.size(), &parameters));
+    if (followsEagerly) {
+      const CUgraphEdgeData edge{.from_port = CU_GRAPH_KERNEL_NODE_PORT_PROGRAMMATIC,
+                                 .type = CU_GRAPH_DEPENDENCY_TYPE_PROGRAMMATIC};
+      check(cuda().cuGraphAddDependencies_v2(graph_, before.data(), &node, &edge, 1));
+    }
+    nodes_.push_back({node, grid->function, *grid});
+  }
+  check(cuda().cuGraphInstantiate(&executable_, graph_, 0));
+}
+
+void GraphCache::Graph::update(std::span<const Grid* const> grids) {
+  for (std::size_t index = 0; index < grids.size(); ++index) {
+    Node& node = nodes_[index];
+    if (isSameLaunch(node.grid, *grids[index])) continue;
+    void* block = nullptr;
+    const CUDA_KERNEL_NODE_PARAMS parameters = nodeParameters(*grids[index], block);
+    check(cuda().cuGraphExecKernelNodeSetParams(executable_, node.handle, &parameters));
+    node.grid = *grids[index];
+  }
+}
+
+void GraphCache::Graph::launch(CUstream stream) const {
+  check(cuda().cuGraphLaunch(executable_, stream));
+}
+
+bool GraphCache::Graph::hasShape(std::size_t size, const Dependencies& dependencies) const {
+  return nodes_.size() == size && dependencies_ == dependencies;
+}
+
+bool GraphCache::Graph::names(CUfunction function) const {
+  return std::ranges::any_of(nodes_, [&](const Node& node) {
+    return node.firstFunction == function || node.grid.function == function;
+  });
+}
+
+}  // namespace cuttle

@@ -1,0 +1,71 @@
+#pragma once
+
+#include <list>
+#include <mutex>
+#include <span>
+#include <vector>
+
+#include "operation.h"
+
+namespace cuttle {
+
+inline constexpr std::size_t kLongestChain = 256;
+inline constexpr std::size_t kLargestWeb = 64;
+
+// For each node of a web, the earlier ones that it waits for, as bits. A chain has none.
+using Dependencies = std::vector<std::uint64_t>;
+
+// Instantiating a graph costs as much as launching its kernels twice, and changing a node far less.
+// So a stream keeps graphs by their shape alone, and puts any kernels into them.
+class GraphCache {
+ public:
+  // With `chainsEagerly`, a kernel is launched while the one before it ends; all must then begin
+  // with griddepcontrol.wait.
+  explicit GraphCache(bool chainsEagerly) : chainsEagerly_(chainsEagerly) {}
+
+  void launchChain(std::span<const Grid* const> grids, CUstream stream);
+  void launchWeb(std::span<const Grid* const> grids, const Dependencies& dependencies,
+                 CUstream stream);
+  // Drops the graphs that name a function which is about to be unloaded.
+  void forget(CUfunction function);
+
+ private:
+  class Graph {
+   public:
+    Graph() = default;
+    ~Graph();
+    Graph(const Graph&) = delete;
+    Graph& operator=(const Graph&) = delete;
+
+    void build(std::span<const Grid* const> grids, const Dependencies& dependencies, bool eager);
+    void update(std::span<const Grid* const> grids);
+    void launch(CUstream stream) const;
+    [[nodiscard]] bool hasShape(std::size_t size, const Dependencies& dependencies) const;
+    [[nodiscard]] bool names(CUfunction function) const;
+    [[nodiscard]] std::size_t size() const { return nodes_.size(); }
+
+   private:
+    struct Node {
+      CUgraphNode handle = nullptr;
+      CUfunction firstFunction = nullptr;
+      Grid grid;
+    };
+
+    CUgraph graph_ = nullptr;
+    CUgraphExec executable_ = nullptr;
+    Dependencies dependencies_;
+    std::vector<Node> nodes_;
+  };
+
+  void launch(std::span<const Grid* const> grids, const Dependencies& dependencies,
+              CUstream stream);
+
+  bool chainsEagerly_;
+  std::mutex mutex_;
+  std::list<Graph> graphs_;  // The last one used is first.
+  std::array<std::uint8_t, kLongestChain + 1> timesSeen_{};
+};
+
+void launchAlone(const Grid& grid, CUstream stream);
+
+}  // namespace cuttle

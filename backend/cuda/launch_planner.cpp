@@ -1,0 +1,302 @@
+#include "launch_planner.h"
+
+#include <cstdio>
+
+#include "context.h"
+#include "cuda_kernel.h"
+#include "image.h"
+#include "printf_output.h"
+
+namespace cuttle {
+namespace {
+
+constexpr std::size_t kNarrowIdLimit = std::size_t{1} << 31;
+constexpr std::size_t kWarpThreads = 32;
+
+constexpr std::size_t divideUp(std::size_t value, std::size_t by) { return (value + by - 1) / by; }
+constexpr std::size_t alignUp(std::size_t value, std::size_t to) {
+  return divideUp(value, to) * to;
+}
+
+void printRecords(Context& context, std::uint64_t buffer, const std::vector<std::string>& formats) {
+  const auto read = [&](std::uint64_t address, void* out, std::size_t bytes) {
+    const Size3 extent{bytes, 1, 1};
+    context.stager().transfer(
+        packedPlace(Place::Kind::Device, address, extent),
+        packedPlace(Place::Kind::Pageable, reinterpret_cast<std::uint64_t>(out), extent), extent);
+  };
+  PrintfHeader header{};
+  read(buffer, &header, sizeof header);
+  if (header.usedBytes == 0) return;
+  std::vector<std::byte> records(std::min(header.usedBytes, kPrintfBufferBytes - sizeof header));
+  read(buffer + sizeof header, records.data(), records.size());
+  const std::string text = formatPrintf(formats, records);
+  std::fwrite(text.data(), 1, text.size(), stdout);
+  std::fflush(stdout);
+}
+
+class LaunchPlanner {
+ public:
+  LaunchPlanner(const Launch& launch, Plan& plan)
+      : launch_(launch),
+        range_(launch.range),
+        plan_(plan),
+        kernel_(static_cast<CudaKernel&>(*launch.kernel)),
+        context_(kernel_.executable().context),
+        device_(context_.attributes()),
+        local_(range_.local[0] != 0 ? range_.local
+                                    : kernel_.chooseLocalSize(range_, localArgumentBytes())),
+        code_(chooseCode()) {}
+
+  void run(std::unique_ptr<CudaMemory>& printfBuffer) {
+    const bool prints = !code_.code.printfFormats.empty();
+    if (prints) preparePrintf(printfBuffer);
+    if (const CudaMemory* variables = kernel_.executable().variables.get()) {
+      plan_.use(*variables);
+      header_.programVariables = variables->address();
+    }
+    plan_.resources.push_back(&code_);
+    for (std::size_t axis = 0; axis < 3; ++axis) {
+      header_.firstId[axis] = header_.globalOffset[axis] = range_.offset[axis];
+      header_.globalSize[axis] = range_.global[axis];
+      header_.groupCount[axis] = divideUp(range_.global[axis], local_[axis]);
+      header_.enqueuedLocalSize[axis] = local_[axis];
+    }
+    header_.dimensions = range_.dimensions;
+
+    Grid& grid = plan_.addGrid();
+    grid.function = code_.function;
+    grid.name = kernel_.name();
+    fillParameters(grid);
+    listAccesses(grid);
+    if (!coverWithOneGrid(grid)) coverWithManyGrids();
+
+    if (prints) {
+      plan_.add(HostWork{
+          [&context = context_, buffer = header_.printfBuffer, formats = code_.code.printfFormats] {
+            printRecords(context, buffer, formats);
+          }});
+    }
+  }
+
+ private:
+  [[nodiscard]] std::uint32_t localArgument(const ArgumentInfo& argument) const {
+    std::uint32_t bytes = 0;
+    std::memcpy(&bytes, &launch_.arguments[argument.offset], sizeof bytes);
+    return bytes;
+  }
+
+  [[nodiscard]] std::size_t localArgumentBytes() const {
+    std::size_t bytes = 0;
+    for (const ArgumentInfo& argument : kernel_.info().arguments) {
+      if (argument.kind == ArgumentKind::Local) bytes += localArgument(argument);
+    }
+    return bytes;
+  }
+
+  const LoadedCode& chooseCode() {
+    for (std::size_t axis = 0; axis < 3; ++axis) {
+      if (range_.offset[axis] + range_.global[axis] >= kNarrowIdLimit) return kernel_.withWideIds();
+    }
+    Tuner* tuner = kernel_.tuner();
+    if (tuner == nullptr) return kernel_.generic();
+    const Tuner::Choice choice = tuner->choose(launch_, local_);
+    if (choice.variant != nullptr && !canRun(*choice.variant)) return kernel_.generic();
+    if (choice.trial != 0) {
+      plan_.trial.tuner = std::shared_ptr<Tuner>(kernel_.shared_from_this(), tuner);
+      plan_.trial.trial = choice.trial;
+    }
+    return choice.variant != nullptr ? static_cast<const LoadedCode&>(*choice.variant)
+                                     : kernel_.generic();
+  }
+
+  [[nodiscard]] bool canRun(const Variant& variant) const {
+    const Specialization& shape = variant.specialization;
+    if (!shape.block) return volume(local_) <= variant.maxBlockThreads;
+    const auto [x, y, z] = *shape.block;
+    return x * y * z <= variant.maxBlockThreads && fitsOneGrid(reshapedBlocks(shape));
+  }
+
+  [[nodiscard]] Size3 reshapedBlocks(const Specialization& shape) const {
+    Size3 blocks{};
+    for (std::size_t axis = 0; axis < 3; ++axis) {
+      blocks[axis] = divideUp(range_.global[axis],
+                              std::size_t{(*shape.block)[axis]} * shape.itemsPerThread[axis]);
+    }
+    return blocks;
+  }
+
+  [[nodiscard]] bool fitsOneGrid(const Size3& blocks) const {
+    return std::ranges::equal(blocks, device_.maxGridShape, std::less_equal());
+  }
+
+  void preparePrintf(std::unique_ptr<CudaMemory>& buffer) {
+    if (!buffer)
+      buffer = std::make_unique<CudaMemory>(context_.pool(MemoryKind::Device), kPrintfBufferBytes);
+    plan_.use(*buffer);
+    header_.printfBuffer = buffer->address();
+    const Size3 extent{sizeof(PrintfHeader), 1, 1};
+    plan_.add(context_.utilities().fill(packedPlace(Place::Kind::Device, buffer->address(), extent),
+                                        extent, std::array<std::byte, 1>{}));
+  }
+
+  void fillParameters(Grid& grid) const {
+    const KernelInfo& info = kernel_.info();
+    const std::size_t images = headerOffset(info.argumentBytes) + sizeof(LaunchHeader);
+    grid.parameters.resize(alignUp(images + code_.code.imageBytes, kParameterBlockAlignment));
+    std::copy_n(launch_.arguments.data(), info.argumentBytes, grid.parameters.data());
+    if (code_.code.imageBytes > 0) {
+      describeImages(info, code_.code, launch_, {&grid.parameters[images], code_.code.imageBytes});
+    }
+
+    std::size_t shared = code_.code.dynamicLocalBytes;
+    for (const ArgumentInfo& argument : info.arguments) {
+      if (argument.kind != ArgumentKind::Local) continue;
+      const std::size_t bytes = localArgument(argument);
+      const auto offset = static_cast<std::uint32_t>(alignUp(shared, kLocalArgumentAlignment));
+      std::memcpy(&grid.parameters[argument.offset], &offset, sizeof offset);
+      shared = offset + bytes;
+    }
+    if (code_.staticSharedBytes + shared > device_.localMemoryBytes) {
+      throw Error(CL_OUT_OF_RESOURCES, "Kernel {} needs {} bytes of local memory; {} has {}.",
+                  info.name, code_.staticSharedBytes + shared, device_.name,
+                  device_.localMemoryBytes);
+    }
+    grid.sharedBytes = shared;
+  }
+
+  void listAccesses(Grid& grid) const {
+    const bool hidden = code_.code.hasHiddenAccesses;
+    grid.mayOverlap = !hidden;
+    grid.reachesHost = hidden;
+    for (const auto& [argument, span] : launch_.buffers) {
+      const auto* memory = static_cast<const CudaMemory*>(span.memory);
+      if (memory != nullptr) plan_.use(*memory);
+      if (memory == nullptr || memory->pool().kind() != MemoryKind::Device) {
+        grid.mayOverlap = false;
+        grid.reachesHost = true;
+        continue;
+      }
+      const std::uint64_t begin = memory->address() + span.offset;
+      grid.accesses.push_back({begin, begin + span.size, code_.code.uses[argument].writes});
+    }
+    for (const auto& [argument, image] : launch_.images) {
+      plan_.resources.push_back(static_cast<const CudaImage*>(image));
+      // An array has no address, so the object's stands for it.
+      const auto identity = reinterpret_cast<std::uint64_t>(image);
+      grid.accesses.push_back(
+          {identity, identity + 1,
+           kernel_.info().arguments[argument].access != CL_KERNEL_ARG_ACCESS_READ_ONLY});
+    }
+  }
+
+  void place(Grid& grid, const Size3& blocks, const Size3& threads) const {
+    std::ranges::copy(blocks, grid.blocks.begin());
+    std::ranges::copy(threads, grid.threads.begin());
+    std::memcpy(&grid.parameters[headerOffset(kernel_.info().argumentBytes)], &header_,
+                sizeof header_);
+    const std::size_t warps = volume(blocks) * divideUp(volume(threads), kWarpThreads);
+    if (warps * kWarpThreads * 2 >
+        std::size_t{device_.multiprocessors} * device_.threadsPerMultiprocessor) {
+      grid.mayOverlap = false;
+    }
+  }
+
+  // Full blocks in place of groups that would leave lanes or multiprocessors idle.
+  [[nodiscard]] std::optional<Size3> fullerBlock() const {
+    if (!code_.code.takesAnyBlock || code_.specialization.localSize) return std::nullopt;
+    const std::size_t threads = volume(local_);
+    const bool ragged = range_.global[0] % local_[0] != 0;
+    if (threads >= 4 * kWarpThreads && threads % kWarpThreads == 0 && !ragged) return std::nullopt;
+    const bool fewGroups =
+        volume(header_.groupCount) < std::size_t{device_.multiprocessors} * kWarpThreads;
+    if (range_.local[0] != 0 && fewGroups) return std::nullopt;
+    const std::size_t best =
+        std::min<std::size_t>(kernel_.bestBlockThreads(range_, 0), code_.maxBlockThreads);
+    if (range_.global[0] < best || threads == best) return std::nullopt;
+    return Size3{best, 1, 1};
+  }
+
+  bool coverWithOneGrid(Grid& grid) const {
+    if (const auto& block = code_.specialization.block) {
+      place(grid, reshapedBlocks(code_.specialization), {(*block)[0], (*block)[1], (*block)[2]});
+      return true;
+    }
+    if (const std::optional<Size3> block = fullerBlock()) {
+      const Size3 blocks{divideUp(range_.global[0], (*block)[0]), range_.global[1],
+                         range_.global[2]};
+      if (fitsOneGrid(blocks)) {
+        place(grid, blocks, *block);
+        return true;
+      }
+    }
+    if (volume(header_.groupCount) * volume(local_) != volume(range_.global) ||
+        !fitsOneGrid(header_.groupCount)) {
+      return false;
+    }
+    place(grid, header_.groupCount, local_);
+    return true;
+  }
+
+  // Along each axis: runs of whole groups that CUDA allows, then the smaller last group.
+  void coverWithManyGrids() {
+    struct Stretch {
+      std::size_t firstGroup;
+      std::size_t groups;
+      std::size_t threads;
+    };
+    std::array<std::vector<Stretch>, 3> stretches;
+    for (std::size_t axis = 0; axis < 3; ++axis) {
+      const std::size_t whole = range_.global[axis] / local_[axis];
+      const std::size_t most = device_.maxGridShape[axis];
+      if (whole / most > kMostGrids) throwTooLarge();
+      for (std::size_t first = 0; first < whole; first += most) {
+        stretches[axis].push_back({first, std::min(most, whole - first), local_[axis]});
+      }
+      if (const std::size_t rest = range_.global[axis] % local_[axis])
+        stretches[axis].push_back({whole, 1, rest});
+    }
+    if (stretches[0].size() * stretches[1].size() * stretches[2].size() > kMostGrids)
+      throwTooLarge();
+
+    const Grid model = std::get<Grid>(std::move(plan_.operations.back().step));
+    plan_.operations.pop_back();
+    for (const Stretch& z : stretches[2]) {
+      for (const Stretch& y : stretches[1]) {
+        for (const Stretch& x : stretches[0]) {
+          header_.firstGroup = {x.firstGroup, y.firstGroup, z.firstGroup};
+          for (std::size_t axis = 0; axis < 3; ++axis) {
+            header_.firstId[axis] = range_.offset[axis] + header_.firstGroup[axis] * local_[axis];
+          }
+          place(plan_.add(model), {x.groups, y.groups, z.groups},
+                {x.threads, y.threads, z.threads});
+        }
+      }
+    }
+  }
+
+  [[noreturn]] void throwTooLarge() const {
+    throw Error(CL_OUT_OF_RESOURCES, "A range of {}×{}×{} work-items needs over {} CUDA grids.",
+                range_.global[0], range_.global[1], range_.global[2], kMostGrids);
+  }
+
+  static constexpr std::size_t kMostGrids = std::size_t{1} << 18;
+
+  const Launch& launch_;
+  const NdRange& range_;
+  Plan& plan_;
+  CudaKernel& kernel_;
+  Context& context_;
+  const DeviceAttributes& device_;
+  Size3 local_;
+  const LoadedCode& code_;
+  LaunchHeader header_{};
+};
+
+}  // namespace
+
+void planLaunch(const Launch& launch, std::unique_ptr<CudaMemory>& printfBuffer, Plan& plan) {
+  LaunchPlanner(launch, plan).run(printfBuffer);
+}
+
+}  // namespace cuttle

@@ -1,0 +1,27 @@
+#include "recent_kernels.h"
+
+#include <fmt/ranges.h>
+
+#include <mutex>
+#include <set>
+
+namespace cuttle {
+
+const char* lastingName(const std::string& name) {
+  static auto& mutex = *new std::mutex;
+  static auto& names = *new std::set<std::string>;
+  const std::lock_guard lock(mutex);
+  return names.insert(name).first->c_str();
+}
+
+std::string RecentKernels::explain(std::string_view cause, Sequence completed) const {
+  std::set<std::string_view> suspects;
+  for (const Entry& entry : entries_) {
+    const char* name = entry.name;
+    if (name != nullptr && entry.sequence > completed) suspects.insert(name);
+  }
+  if (suspects.empty()) return fmt::format("The device failed: {}.", cause);
+  return fmt::format("The device failed in kernel {}: {}.", fmt::join(suspects, " or "), cause);
+}
+
+}  // namespace cuttle

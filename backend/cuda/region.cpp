@@ -1,0 +1,181 @@
+#include "region.h"
+
+#include <emmintrin.h>
+
+#include <cstring>
+
+#include "cuda_memory.h"
+#include "image.h"
+
+namespace cuttle {
+namespace {
+
+constexpr std::size_t kLargestCopyPitch = 0x7fffffff;
+
+Place::Kind placeKind(MemoryKind kind) {
+  switch (kind) {
+    case MemoryKind::Pinned: return Place::Kind::Pinned;
+    case MemoryKind::Shared: return Place::Kind::Shared;
+    default: return Place::Kind::Device;
+  }
+}
+
+bool isPacked(const Place& place, const Size3& extent) {
+  return place.kind != Place::Kind::Array && place.rowPitch == extent[0] &&
+         place.slicePitch == extent[0] * extent[1];
+}
+
+// CUDA counts the distance between slices in rows.
+bool slicesFitCuda(const Place& place) {
+  return place.kind == Place::Kind::Array || place.slicePitch % place.rowPitch == 0;
+}
+
+void streamBytes(std::byte* to, const std::byte* from, std::size_t bytes) {
+  constexpr std::size_t kLine = 64;
+  const std::size_t head = std::min(bytes, -reinterpret_cast<std::uintptr_t>(to) % kLine);
+  std::memcpy(to, from, head);
+  std::size_t done = head;
+  for (; done + kLine <= bytes; done += kLine) {
+    const auto* source = reinterpret_cast<const __m128i_u*>(from + done);
+    auto* target = reinterpret_cast<__m128i*>(to + done);
+#pragma GCC unroll 4
+    for (int part = 0; part < 4; ++part) {
+      _mm_stream_si128(target + part, _mm_loadu_si128(source + part));
+    }
+  }
+  std::memcpy(to + done, from + done, bytes - done);
+}
+
+}  // namespace
+
+Place Place::at(const Size3& offset) const {
+  Place moved = *this;
+  if (kind == Kind::Array) {
+    for (std::size_t axis = 0; axis < 3; ++axis) moved.origin[axis] += offset[axis];
+  } else {
+    moved.address += offset[0] + offset[1] * rowPitch + offset[2] * slicePitch;
+  }
+  return moved;
+}
+
+std::uint64_t Place::end(const Size3& extent) const {
+  return at({extent[0], extent[1] - 1, extent[2] - 1}).address;
+}
+
+Place packedPlace(Place::Kind kind, std::uint64_t address, const Size3& extent) {
+  return {kind, address, extent[0], extent[0] * extent[1]};
+}
+
+Place placeOf(const Region& region, const Size3& extent) {
+  Place place;
+  if (const auto* host = std::get_if<HostRegion>(&region)) {
+    const std::optional<MemoryKind> kind = kindOfHostMemory(host->start);
+    place = {kind ? placeKind(*kind) : Place::Kind::Pageable,
+             reinterpret_cast<std::uint64_t>(host->start), host->rowPitch, host->slicePitch};
+  } else if (const auto* part = std::get_if<MemoryRegion>(&region)) {
+    const auto& memory = static_cast<const CudaMemory&>(*part->memory);
+    place = {placeKind(memory.pool().kind()), memory.address() + part->offset, part->rowPitch,
+             part->slicePitch};
+    place.owner = &memory.pool().context();
+  } else {
+    const auto& [image, origin] = std::get<ImageRegion>(region);
+    const auto& stored = static_cast<const CudaImage&>(*image);
+    place.kind = Place::Kind::Array;
+    place.array = stored.array();
+    place.origin = {origin[0] * stored.description().pixelBytes, origin[1], origin[2]};
+    return place;
+  }
+  if (extent[1] == 1) place.rowPitch = extent[2] == 1 ? extent[0] : place.slicePitch;
+  if (extent[2] == 1) place.slicePitch = place.rowPitch * extent[1];
+  return place;
+}
+
+void mergeRows(Place& from, Place& to, Size3& extent) {
+  if (!isPacked(from, extent) || !isPacked(to, extent)) return;
+  extent = {volume(extent), 1, 1};
+  from.rowPitch = from.slicePitch = to.rowPitch = to.slicePitch = extent[0];
+}
+
+Pieces::Pieces(const Size3& extent, std::size_t pieceBytes) : extent_(extent) {
+  std::size_t room = pieceBytes;
+  for (std::size_t axis = 0; axis < 3; ++axis) {
+    step_[axis] = std::clamp<std::size_t>(room, 1, extent[axis]);
+    counts_[axis] = (extent[axis] + step_[axis] - 1) / step_[axis];
+    room /= extent[axis];
+  }
+}
+
+Pieces::Piece Pieces::operator[](std::size_t index) const {
+  Piece piece{};
+  for (std::size_t axis = 0; axis < 3; ++axis) {
+    piece.offset[axis] = index % counts_[axis] * step_[axis];
+    piece.extent[axis] = std::min(step_[axis], extent_[axis] - piece.offset[axis]);
+    index /= counts_[axis];
+  }
+  return piece;
+}
+
+void copyInStream(const Place& from, const Place& to, const Size3& extent, CUstream stream) {
+  const bool hasArray = from.kind == Place::Kind::Array || to.kind == Place::Kind::Array;
+  if (!hasArray && extent[1] == 1 && extent[2] == 1) {
+    check(cuda().cuMemcpyAsync(to.address, from.address, extent[0], stream));
+    return;
+  }
+  const bool rowsFit = std::max(from.rowPitch, to.rowPitch) <= kLargestCopyPitch;
+  if (extent[2] > 1 && !(rowsFit && slicesFitCuda(from) && slicesFitCuda(to))) {
+    for (std::size_t z = 0; z < extent[2]; ++z) {
+      copyInStream(from.at({0, 0, z}), to.at({0, 0, z}), {extent[0], extent[1], 1}, stream);
+    }
+    return;
+  }
+  if (extent[1] > 1 && !rowsFit) {
+    for (std::size_t y = 0; y < extent[1]; ++y) {
+      copyInStream(from.at({0, y, 0}), to.at({0, y, 0}), {extent[0], 1, 1}, stream);
+    }
+    return;
+  }
+
+  CUDA_MEMCPY3D copy{};
+  const auto setSide = [&](const Place& place, CUmemorytype& type, auto& host, CUdeviceptr& device,
+                           CUarray& array, std::size_t& pitch, std::size_t& rows) {
+    if (place.kind == Place::Kind::Array) {
+      type = CU_MEMORYTYPE_ARRAY;
+      array = place.array;
+      return;
+    }
+    if (place.isOnHost()) {
+      type = CU_MEMORYTYPE_HOST;
+      host = place.host();
+    } else {
+      type = CU_MEMORYTYPE_UNIFIED;
+      device = place.address;
+    }
+    pitch = rowsFit ? place.rowPitch : extent[0];
+    rows = extent[2] > 1 ? place.slicePitch / place.rowPitch : extent[1];
+  };
+  setSide(from, copy.srcMemoryType, copy.srcHost, copy.srcDevice, copy.srcArray, copy.srcPitch,
+          copy.srcHeight);
+  setSide(to, copy.dstMemoryType, copy.dstHost, copy.dstDevice, copy.dstArray, copy.dstPitch,
+          copy.dstHeight);
+  std::tie(copy.srcXInBytes, copy.srcY, copy.srcZ) = std::tuple_cat(from.origin);
+  std::tie(copy.dstXInBytes, copy.dstY, copy.dstZ) = std::tuple_cat(to.origin);
+  std::tie(copy.WidthInBytes, copy.Height, copy.Depth) = std::tuple_cat(extent);
+  check(cuda().cuMemcpy3DAsync(&copy, stream));
+}
+
+void copyOnHost(const Place& from, const Place& to, const Size3& extent, Stores stores) {
+  for (std::size_t z = 0; z < extent[2]; ++z) {
+    for (std::size_t y = 0; y < extent[1]; ++y) {
+      std::byte* target = to.at({0, y, z}).host();
+      const std::byte* source = from.at({0, y, z}).host();
+      if (stores == Stores::Streaming) {
+        streamBytes(target, source, extent[0]);
+      } else {
+        std::memmove(target, source, extent[0]);
+      }
+    }
+  }
+  if (stores == Stores::Streaming) _mm_sfence();
+}
+
+}  // namespace cuttle

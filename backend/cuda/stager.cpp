@@ -1,0 +1,187 @@
+#include "stager.h"
+
+#include <cuttle/host.h>
+
+#include <bit>
+#include <optional>
+
+#include "context.h"
+#include "task_pool.h"
+
+namespace cuttle {
+namespace {
+
+constexpr std::size_t kSlotBytes = std::size_t{2} << 20;
+constexpr std::size_t kSmallestPieceBytes = std::size_t{256} << 10;
+constexpr std::size_t kBytesWorthAThread = std::size_t{1} << 20;
+constexpr std::size_t kBytesWorthStreaming = std::size_t{8} << 20;
+constexpr std::size_t kMostLanes = 16;  // With two slots each: 64 MiB a device.
+constexpr unsigned kMostCopyThreads = 12;
+
+unsigned copyThreadCount() {
+  static const unsigned count = std::min(usableCores(), kMostCopyThreads);
+  return count;
+}
+
+TaskPool& copyThreads() {
+  static TaskPool& pool = *new TaskPool("cuttle-copy", copyThreadCount());
+  return pool;
+}
+
+}  // namespace
+
+// While the bus moves one slot, the thread works on the other.
+struct Stager::Lane {
+  CUstream stream = nullptr;
+  void* memory = nullptr;
+  std::array<CUevent, 2> moved{};
+
+  void prepare() {
+    if (stream == nullptr) {
+      check(cuda().cuStreamCreateWithPriority(&stream, CU_STREAM_NON_BLOCKING, 0));
+    }
+    for (CUevent& event : moved) {
+      if (event == nullptr) check(cuda().cuEventCreate(&event, CU_EVENT_DISABLE_TIMING));
+    }
+    if (memory == nullptr) check(cuda().cuMemHostAlloc(&memory, 2 * kSlotBytes, 0));
+  }
+
+  [[nodiscard]] Place slot(std::size_t index, const Size3& extent) const {
+    return packedPlace(Place::Kind::Pinned,
+                       reinterpret_cast<std::uint64_t>(memory) + index * kSlotBytes, extent);
+  }
+
+  void move(std::size_t index, const Place& from, const Place& to, const Size3& extent) const {
+    copyInStream(from, to, extent, stream);
+    check(cuda().cuEventRecord(moved[index], stream));
+  }
+};
+
+class Stager::Job : public std::enable_shared_from_this<Job> {
+ public:
+  Job(Stager& stager, const Place& from, const Place& to, const Size3& extent, std::size_t threads)
+      : stager_(stager),
+        from_(from),
+        to_(to),
+        pieces_(extent, std::clamp(std::bit_floor(volume(extent) / threads / 4),
+                                   kSmallestPieceBytes, kSlotBytes)),
+        stores_(volume(extent) >= kBytesWorthStreaming ? Stores::Streaming : Stores::Cached),
+        vacancies_(static_cast<int>(threads) - 1) {}
+
+  void run() {
+    work(true);
+    for (Patience patience; workers_ > 0;) patience.pause();
+    if (failure_) std::rethrow_exception(failure_);
+  }
+
+ private:
+  void work(bool isCaller) {
+    ++workers_;
+    if (next_ < pieces_.size()) {
+      try {
+        recruit();
+        movePieces(isCaller);
+      } catch (...) {
+        next_ = pieces_.size();
+        if (!failed_.exchange(true)) failure_ = std::current_exception();
+      }
+    }
+    --workers_;
+  }
+
+  // Waking a thread is slow, so each wakes only two more.
+  void recruit() {
+    for (int woken = 0; woken < 2 && vacancies_-- > 0; ++woken) {
+      copyThreads().post([job = shared_from_this()] { job->work(false); });
+    }
+  }
+
+  std::optional<Pieces::Piece> takePiece() {
+    const std::size_t index = next_++;
+    return index < pieces_.size() ? std::optional(pieces_[index]) : std::nullopt;
+  }
+
+  void movePieces(bool isCaller) {
+    if (from_.isOnHost() && to_.isOnHost()) {
+      while (const auto piece = takePiece()) {
+        copyOnHost(from_.at(piece->offset), to_.at(piece->offset), piece->extent, stores_);
+      }
+      return;
+    }
+    const CurrentContext current(stager_.context_.handle());
+    const auto giveBack = [this](Lane* lane) { stager_.returnLane(lane); };
+    const std::unique_ptr<Lane, decltype(giveBack)> lane(stager_.takeLane(isCaller), giveBack);
+    if (!lane) return;
+    lane->prepare();
+    from_.isOnHost() ? upload(*lane) : download(*lane);
+  }
+
+  void upload(const Lane& lane) {
+    for (std::size_t turn = 0; const auto piece = takePiece(); ++turn) {
+      const Place slot = lane.slot(turn % 2, piece->extent);
+      if (turn >= 2) check(cuda().cuEventSynchronize(lane.moved[turn % 2]));
+      copyOnHost(from_.at(piece->offset), slot, piece->extent, stores_);
+      lane.move(turn % 2, slot, to_.at(piece->offset), piece->extent);
+    }
+    check(cuda().cuStreamSynchronize(lane.stream));
+  }
+
+  void download(const Lane& lane) {
+    const auto request = [&](std::size_t index) {
+      const auto piece = takePiece();
+      if (piece) {
+        lane.move(index, from_.at(piece->offset), lane.slot(index, piece->extent), piece->extent);
+      }
+      return piece;
+    };
+    auto piece = request(0);
+    for (std::size_t index = 0; piece; index ^= 1) {
+      const auto following = request(index ^ 1);
+      check(cuda().cuEventSynchronize(lane.moved[index]));
+      copyOnHost(lane.slot(index, piece->extent), to_.at(piece->offset), piece->extent, stores_);
+      piece = following;
+    }
+  }
+
+  Stager& stager_;
+  Place from_;
+  Place to_;
+  Pieces pieces_;
+  Stores stores_;
+  std::atomic<int> vacancies_;
+  std::atomic<std::size_t> next_ = 0;
+  std::atomic<int> workers_ = 0;
+  std::atomic<bool> failed_ = false;
+  std::exception_ptr failure_;
+};
+
+void Stager::transfer(const Place& from, const Place& to, const Size3& extent) {
+  const std::size_t threads =
+      std::clamp<std::size_t>(volume(extent) / kBytesWorthAThread, 1, copyThreadCount());
+  std::make_shared<Job>(*this, from, to, extent, threads)->run();
+}
+
+Stager::Lane* Stager::takeLane(bool mustHave) {
+  std::unique_lock lock(mutex_);
+  if (idleLanes_.empty() && laneCount_ < kMostLanes) {
+    ++laneCount_;
+    return new Lane;
+  }
+  if (mustHave) laneReturned_.wait(lock, [this] { return !idleLanes_.empty(); });
+  if (idleLanes_.empty()) return nullptr;
+  Lane* lane = idleLanes_.back();
+  idleLanes_.pop_back();
+  return lane;
+}
+
+void Stager::returnLane(Lane* lane) {
+  // After a failure, a copy may still be using its memory.
+  if (std::uncaught_exceptions() > 0 && lane->stream != nullptr) {
+    cuda().cuStreamSynchronize(lane->stream);
+  }
+  const std::lock_guard lock(mutex_);
+  idleLanes_.push_back(lane);
+  laneReturned_.notify_one();
+}
+
+}  // namespace cuttle
