@@ -74,7 +74,7 @@ const ChannelOrderTraits* findChannelOrder(cl_channel_order order) {
 // Whether the specification defines the format, whichever devices have it.
 bool isDefinedFormat(const cl_image_format& format) {
   const auto [order, type] = format;
-  if (order < CL_R || order > CL_ABGR || order == CL_DEPTH_STENCIL) return false;
+  if (order < CL_R || order > CL_ABGR) return false;
   if (type == CL_UNORM_SHORT_565 || type == CL_UNORM_SHORT_555 || type == CL_UNORM_INT_101010) {
     return order == CL_RGB || order == CL_RGBx;
   }
