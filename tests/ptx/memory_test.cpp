@@ -45,6 +45,15 @@ TEST(Memory, InitialisersHoldAddresses) {
             (Words{0xfffffffa, 4}));
 }
 
+TEST(Memory, AsynchronousCopiesFillWithZeros) {
+  Machine machine;
+  machine.memory = {0x11223344, 0x55667788};
+  EXPECT_EQ(machine.run(R"(
+    .shared .b64 tile; cp.async.ca.shared.global [tile], [%memory], 8, 5; cp.async.wait_all;
+    ld.shared.v2.b32 {%r0, %r1}, [tile]; st.v2.b32 [%memory], {%r1, %r0};)"),
+            (Words{0x88, 0x11223344}));
+}
+
 TEST(Memory, BadAccessesFault) {
   const auto kindOf = [](const char* body) { return Machine(32).fault(body).kind; };
   EXPECT_EQ(kindOf("ld.global.b32 %r0, [%own+4];"), FaultKind::IllegalAddress);

@@ -23,15 +23,12 @@ inline U64 windowOf(Space space, const Program& program) {
 
 void locate(Instruction& in, const Operand& address, Space space, U32 bytes, Access access);
 void loadLocated(Instruction& in, std::span<const Operand> targets, Type type);
-void storeLocated(Instruction& in, std::span<const Operand> sources, Type type);
+void storeLocated(Instruction& in, std::span<const Operand> sources, Type type,
+                  bool strong = false);
 
-// Takes the modifiers for ordering, scope and caching.
-struct Ordering {
-  bool strong = false;  // Other threads may be meant to see it, or to change what it sees.
-  bool acquire = false;
-  bool release = false;
-};
-Ordering takeOrdering(Instruction& in);
+// Takes the modifiers for ordering, scope and caching. Returns whether the access is a strong one,
+// through which threads may communicate.
+bool takeOrdering(Instruction& in);
 
 void runFence(Warp& warp, const Step& step);
 void runPoll(Warp& warp, const Step& step);
