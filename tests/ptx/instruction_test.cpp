@@ -27,7 +27,7 @@ void expectResults(std::initializer_list<Example> examples) {
     }
     Machine machine;
     machine.memory.resize(2);
-    machine.run(code + "; " + store);
+    machine.run(fmt::format("{}; {}", code, store));
     const std::uint64_t actual = std::uint64_t{machine.memory[1]} << 32 | machine.memory[0];
     EXPECT_EQ(fmt::format("{:#x}", actual), fmt::format("{:#x}", expected)) << code;
   }
@@ -138,6 +138,7 @@ TEST(Instruction, HalfPrecision) {
                  {"add.f16 %h1, 0x3c01, 0x1000", 0x3c02},
                  {"mul.f16x2 %r1, 0x7bff0001, 0x40004000", 0x7c000002},
                  {"fma.rn.f16 %h1, 0x3c01, 0x3c01, 0xbc02", 0x0010},
+                 {"fma.rn.f32.f16 %r1, 0x4000, 0x4200, 1.0", 0x40e00000},
                  {"add.ftz.f16 %h1, 0x0001, 0x0400", 0x0400},
                  {"fma.rn.bf16 %h1, 0x4000, 0x4000, 0x3f80", 0x40a0},
                  {"setp.lt.f16x2 %p2|%p3, 0x3c004000, 0x40003c00; and.pred %p1, !%p2, %p3", 1},

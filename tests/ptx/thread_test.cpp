@@ -34,6 +34,16 @@ TEST(Threads, ReconvergeWhereverBlocksAreWritten) {
               Each(0xffffffff));
 }
 
+TEST(Threads, ReconvergeAfterLongLoopsOfAtomics) {
+  Machine machine(32);
+  machine.run(R"(
+    .shared .b32 counter; mul.lo.u32 %r0, %t, 20;
+  loop: atom.shared.add.u32 %r1, [counter], 1;
+    sub.u32 %r0, %r0, 1; setp.gt.s32 %p0, %r0, 0; @%p0 bra loop;
+    activemask.b32 %r1; st.b32 [%own], %r1;)");
+  EXPECT_THAT(machine.memory, Each(0xffffffff));
+}
+
 TEST(Threads, KeepValuesAcrossIterations) {
   EXPECT_EQ(Machine(40).run(R"(
     mov.u32 %r0, 0; mov.u32 %r1, 0;

@@ -43,15 +43,20 @@ template <auto Update, typename T = decltype(Update(0, 0, 0))>
 void runAtomic(Warp& warp, const Step& step) {
   const Input<T> b(warp, step, 0);
   const Input<T> c(warp, step, 1);
+  bool changed = false;
   writeActiveLanes<T>(warp, step, [&](unsigned lane) {
     T* place = reinterpret_cast<T*>(warp.pointers[lane] + step.immediate);
     T old = __atomic_load_n(place, __ATOMIC_SEQ_CST);
     for (T next; (next = Update(old, b[lane], c[lane])) != old;) {
-      if (__atomic_compare_exchange_n(place, &old, next, true, __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST))
+      if (__atomic_compare_exchange_n(place, &old, next, true, __ATOMIC_SEQ_CST,
+                                      __ATOMIC_SEQ_CST)) {
+        changed = true;
         break;
+      }
     }
     return old;
   });
+  if (!changed) warp.poll(warp.pointers[firstLane(warp.active)]);
 }
 
 template <auto Update>
@@ -109,7 +114,6 @@ void decodeAtomic(Instruction& in) {
   if (!returns) return;
   const std::span<const Operand> targets = in.elements(in.operand(0), count);
   for (U32 index = 0; index < count; ++index) in.write(targets[index], olds[index], type);
-  in.builder.perform(runPoll);
 }
 
 }  // namespace

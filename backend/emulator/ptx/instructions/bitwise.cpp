@@ -97,7 +97,8 @@ U32 nthSetBit(U32 mask, U32 base, S32 offset) {
   if (offset == 0) return (shiftedRight(mask, base) & 1) != 0 ? base : ~U32{0};
   const S32 direction = offset > 0 ? 1 : -1;
   for (U32 position = base; position < 32; position += direction) {
-    if ((mask >> position & 1) != 0 && (offset -= direction) == 0) return position;
+    if ((mask >> position & 1) != 0) offset -= direction;
+    if (offset == 0) return position;
   }
   return ~U32{0};
 }

@@ -63,7 +63,8 @@ void runShuffle(Warp& warp, const Step& step) {
 }
 
 // The destination of "d" or "d|p".
-const Operand& firstOfPair(const Operand& target) {
+const Operand& firstTarget(Instruction& in) {
+  const Operand& target = in.operand(0);
   return target.form == Operand::Form::Pair ? target.parts[0] : target;
 }
 
@@ -76,7 +77,7 @@ void decodeShuffle(Instruction& in) {
                                 {lane, in.read(2, typeOf<U32>), in.read(3, typeOf<U32>)}, mode);
   offer(in, in.read(1, type), 4);
   const Operand& target = in.operand(0);
-  in.write(firstOfPair(target), in.apply({runShuffle}, {source}), type);
+  in.write(firstTarget(in), in.apply({runShuffle}, {source}), type);
   if (target.form == Operand::Form::Pair)
     in.write(target.parts[1], in.apply(vectorised<isLane>, {source}), typeOf<bool>);
 }
@@ -138,7 +139,7 @@ void decodeMatch(Instruction& in) {
   const Operand& target = in.operand(0);
   if (target.form == Operand::Form::Pair)
     in.write(target.parts[1], in.apply(vectorised<hasLanes>, {lanes}), typeOf<bool>);
-  in.write(firstOfPair(target), lanes, typeOf<U32>);
+  in.write(firstTarget(in), lanes, typeOf<U32>);
 }
 
 template <typename T, auto Combine>

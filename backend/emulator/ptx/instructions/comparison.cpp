@@ -11,7 +11,7 @@ namespace relation {
 template <typename T> bool equal(T a, T b) { return a == b; }
 template <typename T> bool less(T a, T b) { return a < b; }
 template <typename T> bool atMost(T a, T b) { return a <= b; }
-template <typename T> bool unordered(T a, T b) { return (a != a) | (b != b); }
+template <typename T> bool unordered(T a, T b) { return std::isunordered(a, b); }
 template <typename T> bool lessOrGreater(T a, T b) { return (a < b) | (a > b); }
 template <typename T> T chosen(T a, T b, bool first) { return first ? a : b; }
 // clang-format on
@@ -19,7 +19,7 @@ template <typename T> T chosen(T a, T b, bool first) { return first ? a : b; }
 // The immediate has a bit for each of: zero or normal, subnormal, infinite, NaN.
 template <typename T>
 bool inClass(T a, Immediate classes) {
-  const U32 kind = a != a                                        ? 8
+  const U32 kind = std::isnan(a)                                 ? 8
                    : std::abs(a) > std::numeric_limits<T>::max() ? 4
                    : flushed(a) != a                             ? 2
                                                                  : 1;

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include "instructions/lanes.h"
-#include "instructions/memory.h"
 
 namespace cuttle::ptx {
 namespace {
@@ -178,7 +177,7 @@ void addControlFlow(DecoderTable& table) {
   table["trap"] = table["brkpt"] = [](Instruction& in) { in.builder.leave(runTrap); };
   table["nanosleep"] = [](Instruction& in) {
     in.read(0, in.takeType());
-    in.builder.perform(runPoll);
+    in.builder.perform([](Warp& warp, const Step& /*step*/) { warp.poll(); });
   };
   // Grids do not overlap, so there is nothing to wait for or to allow.
   table["griddepcontrol"] = [](Instruction& in) { in.requireOneOf({"wait", "launch_dependents"}); };

@@ -26,10 +26,10 @@ T clamped(T value, T lowest, T highest) {
 template <typename To, typename From>
 To toInteger(From value, Immediate narrowSource) {
   using Limits = std::numeric_limits<To>;
-  constexpr From kBeyond = From{2} * static_cast<From>(Limits::max() / 2 + 1);
+  constexpr From kBeyond = From{2} * static_cast<From>((Limits::max() >> 1) + 1);
   const auto forNan =
       static_cast<To>(valueOf(narrowSource) != 0 && sizeof(To) < 8 ? 0 : U64{1} << (kBits<To> - 1));
-  if (value != value) return forNan;
+  if (std::isnan(value)) return forNan;
   if (value >= kBeyond) return Limits::max();
   return value <= static_cast<From>(Limits::min()) ? Limits::min() : static_cast<To>(value);
 }

@@ -26,21 +26,23 @@ template <typename T> T cosine(T a) { return canonical(std::cos(a)); }
 template <typename T> T logarithm(T a) { return canonical(std::log2(a)); }
 template <typename T> T power(T a) { return canonical(std::exp2(a)); }
 template <typename T> T hyperbolicTangent(T a) { return canonical(std::tanh(a)); }
-template <typename T> T nanIfEither(T result, T a, T b) { return a != a || b != b ? canonical(a + b) : result; }
+template <typename T> T nanIfEither(T result, T a, T b) { return std::isnan(a) || std::isnan(b) ? canonical(a + b) : result; }
 // clang-format on
 
 // A number beats a NaN, and -0 is less than +0.
 template <typename T>
 T minimum(T a, T b) {
   const T equal = fromCell<T>(toCell(a) | toCell(b));
-  return canonical(a == b ? equal : (a < b || b != b ? a : b));
+  return canonical(a == b ? equal : (a < b || std::isnan(b) ? a : b));
 }
 
 template <typename T>
 T maximum(T a, T b) {
   const T equal = fromCell<T>(toCell(a) & toCell(b));
-  return canonical(a == b ? equal : (a > b || b != b ? a : b));
+  return canonical(a == b ? equal : (a > b || std::isnan(b) ? a : b));
 }
+
+float toFloat(double a) { return static_cast<float>(a); }
 
 // It multiplies by a reciprocal, which is zero for the largest divisors.
 float fastQuotient(float a, float b) {
@@ -49,7 +51,7 @@ float fastQuotient(float a, float b) {
 
 // The coarse double-precision instructions read and write only the upper word.
 double upperWord(double a) {
-  return std::bit_cast<double>(a != a ? U64{0x7fffffff} << 32 : toCell(a) >> 32 << 32);
+  return std::bit_cast<double>(std::isnan(a) ? U64{0x7fffffff} << 32 : toCell(a) >> 32 << 32);
 }
 
 template <typename Format>
@@ -152,6 +154,9 @@ void decodeFloatArithmetic(Instruction& in) {
   const FloatInstruction& kind = floatInstruction(in);
   const Type type = in.takeType();
   const Type computed = computedType(type);
+  // From sm_100 on, all but the last operand of a float sum may be halves.
+  const std::optional<Type> mixed = type == typeOf<float> ? in.takeOptionalType() : std::nullopt;
+  if (mixed && (!mixed->isHalf() || mixed->packed)) in.unknown();
   const bool approximate = in.take("approx");
   const bool flush = in.take("ftz");
   const bool saturate = in.take("sat");
@@ -171,7 +176,9 @@ void decodeFloatArithmetic(Instruction& in) {
   for (U32 element = 0; element < (type.packed ? 2 : 1); ++element) {
     std::array<Value, 3> inputs;
     for (U32 index = 0; index < count; ++index) {
-      inputs[index] = loadElement(in, in.read(index + 1, type), type, element, flush);
+      const Type given = index + 1 < count ? mixed.value_or(type) : type;
+      inputs[index] = loadElement(in, in.read(index + 1, given), given, element, flush);
+      if (given != type) inputs[index] = in.apply(vectorised<real::toFloat>, {inputs[index]});
     }
     if (coarse) inputs[0] = in.apply(vectorised<real::upperWord>, {inputs[0]});
     const auto compute = [&](Value a, Value b) {

@@ -32,7 +32,7 @@ class RoundingScope {
 template <typename T>
 T canonical(T value) {
   if constexpr (std::is_same_v<T, float>) {
-    return value != value ? std::bit_cast<float>(0x7fffffff) : value;
+    return std::isnan(value) ? std::bit_cast<float>(0x7fffffff) : value;
   }
   return value;
 }
@@ -77,7 +77,7 @@ struct SmallFloat {
     const auto finite = static_cast<U32>(aligned >> kShift) & 0x7fff;
     const U32 magnitude =
         std::abs(scaled) == std::numeric_limits<double>::infinity() ? kInfinity : finite;
-    return value != value ? 0x7fff : static_cast<U32>(bits >> 48 & 0x8000) | magnitude;
+    return std::isnan(value) ? 0x7fff : static_cast<U32>(bits >> 48 & 0x8000) | magnitude;
   }
 };
 

@@ -51,6 +51,8 @@ template <int Order>
 constexpr std::array kStores{runStore<U8, Order>, runStore<U16, Order>, runStore<U32, Order>,
                              runStore<U64, Order>};
 
+void runPoll(Warp& warp, const Step& /*step*/) { warp.poll(warp.pointers[firstLane(warp.active)]); }
+
 // The offset of a kernel's parameter, if the address names one and needs no check when it runs.
 std::optional<U64> knownParameter(const Operand& address, U32 bytes) {
   if (address.form != Operand::Form::Address || address.parts.size() != 1) return std::nullopt;
@@ -184,8 +186,6 @@ void runFence(Warp& /*warp*/, const Step& /*step*/) {
   static std::atomic<U32> fences;
   fences.fetch_add(1);
 }
-
-void runPoll(Warp& warp, const Step& /*step*/) { warp.poll(); }
 
 void addMemoryAccesses(DecoderTable& table) {
   table["ld"] = table["ldu"] = decodeLoad;

@@ -31,6 +31,5 @@ void storeLocated(Instruction& in, std::span<const Operand> sources, Type type,
 bool takeOrdering(Instruction& in);
 
 void runFence(Warp& warp, const Step& step);
-void runPoll(Warp& warp, const Step& step);
 
 }  // namespace cuttle::ptx

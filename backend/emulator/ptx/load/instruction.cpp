@@ -147,8 +147,10 @@ void Instruction::ignoreStartingWith(std::string_view prefix) {
   for (Modifier& modifier : modifiers_) modifier.taken |= modifier.text.starts_with(prefix);
 }
 
+std::optional<Type> Instruction::takeOptionalType() { return takeFirst(typeNamed); }
+
 Type Instruction::takeType() {
-  const std::optional<Type> type = takeFirst(typeNamed);
+  const std::optional<Type> type = takeOptionalType();
   if (!type) unknown();
   return *type;
 }

@@ -52,6 +52,7 @@ class Instruction {
   U32 requireOneOf(std::initializer_list<std::string_view> choices);
   void ignoreStartingWith(std::string_view prefix);
   Type takeType();
+  std::optional<Type> takeOptionalType();
   Space takeSpace();
   U32 takeVectorLength();
   [[nodiscard]] Type peekType() const;

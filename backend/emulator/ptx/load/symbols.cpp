@@ -51,14 +51,15 @@ const Symbol* Symbols::find(std::string_view name) {
   const std::string_view prefix = name.substr(0, name.find_last_not_of("0123456789") + 1);
   U32 index = ~U32{0};
   std::from_chars(name.data() + prefix.size(), name.data() + name.size(), index);
-  for (auto scope = scopes_.rbegin(); scope != scopes_.rend(); ++scope) {
-    if (const auto found = scope->symbols.find(name); found != scope->symbols.end()) {
+  for (std::size_t level = scopes_.size(); level-- > 0;) {
+    Scope& scope = scopes_[level];
+    if (const auto found = scope.symbols.find(name); found != scope.symbols.end()) {
       return &found->second;
     }
     // A register of a range comes to exist when it is first named.
-    const auto range = scope->ranges.find(prefix);
-    if (range != scope->ranges.end() && index < range->second.count) {
-      return &(scope->symbols[name] = newRegister(range->second.type, range->second.elements));
+    const auto range = scope.ranges.find(prefix);
+    if (range != scope.ranges.end() && index < range->second.count) {
+      return &(scope.symbols[name] = newRegister(range->second.type, range->second.elements));
     }
   }
   return nullptr;

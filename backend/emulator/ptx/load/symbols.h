@@ -30,7 +30,6 @@ class Symbols {
   explicit Symbols(const Lexer& lexer) : lexer_(lexer) {}
 
   [[nodiscard]] bool atModuleScope() const { return scopes_.size() == 1; }
-  [[nodiscard]] std::size_t depth() const { return scopes_.size(); }
   void open(Builder& builder);
   void close();
 

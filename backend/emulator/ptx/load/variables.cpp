@@ -37,7 +37,9 @@ VariableType parseVariableType(Lexer& lexer) {
       if (lexer.at(TokenKind::Directive) && spaceNamed(lexer.peek().text)) lexer.next();
       if (lexer.acceptDirective("align")) parseAlignment(lexer);
     } else {
-      if (type || !(type = typeNamed(lexer.peek().text))) lexer.unexpected();
+      const std::optional<Type> named = typeNamed(lexer.peek().text);
+      if (type || !named) lexer.unexpected();
+      type = named;
       lexer.next();
     }
   }

@@ -82,7 +82,6 @@ void Warp::suspend(State state) {
 
 void Warp::reschedule(bool yield) {
   suspend(yield ? State::Yielded : State::Ready);
-  if (yield) patience_ = kPatience;
   if (synchronizing_ != 0) releaseSynchronized();
 
   Path* first = nullptr;
@@ -114,9 +113,7 @@ void Warp::reschedule(bool yield) {
 
 void Warp::divert(Mask lanes, U32 position) {
   const Step* target = code_ + position;
-  if (target < next_) --patience_;
-  park({target, frame, lanes, patience_ < 0 && target < next_ ? State::Yielded : State::Ready});
-  if (patience_ < 0 && target < next_) patience_ = kPatience;
+  park({target, frame, lanes, runsOutOfPatience(target) ? State::Yielded : State::Ready});
   horizon_ = std::min(horizon_, target);
   active &= ~lanes;
   whole = false;

@@ -7,6 +7,7 @@
 #include <bit>
 #include <memory>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "run/grid.h"
@@ -73,7 +74,7 @@ class Warp {
 
   void jump(U32 position) {
     const Step* target = code_ + position;
-    const bool tired = target < next_ && --patience_ < 0;
+    const bool tired = runsOutOfPatience(target);
     next_ = target;
     if (tired || target >= horizon_) reschedule(tired);
   }
@@ -85,8 +86,13 @@ class Warp {
   void exit();
   void growStack(Frame& grown, U64 top) const;
 
-  // Marks a step that a loop may use to wait for another thread, which must then get its turn.
-  void poll() { patience_ -= kPatience / kPollsPerTurn; }
+  // A step that keeps looking at one place may be waiting for a thread that needs its turn. Giving
+  // way costs the warp its convergence, so other loops do it only after far longer.
+  void poll(U64 place = 0) {
+    const auto step = reinterpret_cast<U64>(next_);
+    U64& last = lastPolls_[step / sizeof(Step) % lastPolls_.size()];
+    if (std::exchange(last, step ^ place) == (step ^ place)) patience_ -= kPatience / kPollsPerTurn;
+  }
   // Waits until the lanes in `members` have all come to such a step, then runs the next step.
   void synchronize();
   void waitAtBarrier(U32 barrier, U32 threads, Mask votes);
@@ -124,6 +130,11 @@ class Warp {
   static constexpr S32 kPatience = 1 << 17;
   static constexpr S32 kPollsPerTurn = 64;
 
+  bool runsOutOfPatience(const Step* target) {
+    if (target >= next_ || --patience_ >= 0) return false;
+    patience_ = kPatience;
+    return true;
+  }
   void park(const Path& path);
   void suspend(State state);
   void resume(const Path& path);
@@ -137,7 +148,8 @@ class Warp {
   const Step* code_ = nullptr;
   const Step* next_ = nullptr;
   const Step* horizon_ = nullptr;  // Where the next ready path of this frame stands.
-  S32 patience_ = 0;
+  S64 patience_ = 0;
+  std::array<U64, 31> lastPolls_{};
   Mask synchronizing_ = 0;
   std::vector<Path> paths_;  // All but the running one.
   std::vector<std::unique_ptr<Frame>> frames_;
