@@ -8,7 +8,7 @@
 #include "api/info.h"
 #include "api/vendor_extensions.h"
 #include "core/buffer.h"
-#include "core/queue.h"
+#include "core/command_buffer.h"
 
 using namespace cuttle::icd;
 using cuttle::DeviceAttributes;
@@ -89,10 +89,19 @@ DeviceAnswer executionInfo(const DeviceAttributes& gpu, cl_device_info key) {
     case CL_DEVICE_MAX_PARAMETER_SIZE:
       return info<size_t>(kCudaParameterBytes - sizeof(cuttle::LaunchHeader));
     case CL_DEVICE_EXECUTION_CAPABILITIES: return info<cl_device_exec_capabilities>(CL_EXEC_KERNEL);
+    case CL_DEVICE_COMMAND_BUFFER_SUPPORTED_QUEUE_PROPERTIES_KHR:
     case CL_DEVICE_QUEUE_ON_HOST_PROPERTIES: return info<cl_command_queue_properties>(kQueueFlags);
     case CL_DEVICE_PROFILING_TIMER_RESOLUTION: return info<size_t>(1000);
     case CL_DEVICE_PRINTF_BUFFER_SIZE: return info<size_t>(cuttle::kPrintfBufferBytes);
     case CL_DEVICE_PREFERRED_INTEROP_USER_SYNC: return info<cl_bool>(CL_TRUE);
+    case CL_DEVICE_COMMAND_BUFFER_CAPABILITIES_KHR:
+      return info<cl_device_command_buffer_capabilities_khr>(
+          CL_COMMAND_BUFFER_CAPABILITY_KERNEL_PRINTF_KHR |
+          CL_COMMAND_BUFFER_CAPABILITY_SIMULTANEOUS_USE_KHR);
+    case CL_DEVICE_COMMAND_BUFFER_REQUIRED_QUEUE_PROPERTIES_KHR:
+      return info<cl_command_queue_properties>(0);
+    case CL_DEVICE_MUTABLE_DISPATCH_CAPABILITIES_KHR:
+      return info<cl_mutable_dispatch_fields_khr>(kMutableFields);
     case CL_DEVICE_SEMAPHORE_TYPES_KHR:
       return info<cl_semaphore_type_khr>(CL_SEMAPHORE_TYPE_BINARY_KHR);
     default: return std::nullopt;

@@ -52,8 +52,17 @@
   X(clCreateEventFromEGLSyncKHR)
 
 #define CUTTLE_EXTENSION_FUNCTIONS(X) \
-  X(clCreateBufferNV) X(clGetKernelSuggestedLocalWorkSizeKHR) X(clGetPlatformInfo) \
-  X(clIcdGetPlatformIDsKHR) X(clSetKernelArgDevicePointerEXT)
+  X(clCommandBarrierWithWaitListKHR) X(clCommandCopyBufferKHR) X(clCommandCopyBufferRectKHR) \
+  X(clCommandCopyBufferToImageKHR) X(clCommandCopyImageKHR) X(clCommandCopyImageToBufferKHR) \
+  X(clCommandFillBufferKHR) X(clCommandFillImageKHR) X(clCommandNDRangeKernelKHR) \
+  X(clCommandSVMMemFillKHR) X(clCommandSVMMemcpyKHR) X(clCreateBufferNV) \
+  X(clCreateCommandBufferKHR) X(clCreateSemaphoreWithPropertiesKHR) X(clEnqueueCommandBufferKHR) \
+  X(clEnqueueSignalSemaphoresKHR) X(clEnqueueWaitSemaphoresKHR) X(clFinalizeCommandBufferKHR) \
+  X(clGetCommandBufferInfoKHR) X(clGetKernelSuggestedLocalWorkSizeKHR) \
+  X(clGetMutableCommandInfoKHR) X(clGetPlatformInfo) X(clGetSemaphoreInfoKHR) \
+  X(clIcdGetPlatformIDsKHR) X(clReleaseCommandBufferKHR) X(clReleaseSemaphoreKHR) \
+  X(clRetainCommandBufferKHR) X(clRetainSemaphoreKHR) X(clSetKernelArgDevicePointerEXT) \
+  X(clUpdateMutableCommandsKHR)
 // clang-format on
 
 namespace cuttle::icd {

@@ -32,4 +32,13 @@ void enqueue(Queue& queue, cl_command_type type, const Work& work, const EventAr
   enqueueAll(queue, type, {&only, 1}, events, blocking);
 }
 
+Ref<Event> enqueueMarker(Queue& queue, cl_command_type type, const Events& waits) {
+  const Work marker;
+  const Work* only = &marker;
+  return queue.enqueue({.type = type,
+                        .works = {&only, 1},
+                        .waits = {waits.data(), waits.size()},
+                        .wantsEvent = true});
+}
+
 }  // namespace cuttle::icd

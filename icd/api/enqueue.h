@@ -22,5 +22,7 @@ void enqueue(Queue& queue, cl_command_type type, const Work& work, const EventAr
 // Several commands with one event.
 void enqueueAll(Queue& queue, cl_command_type type, std::span<const Work* const> works,
                 const EventArguments& events, cl_bool blocking = CL_FALSE);
+// A command that only waits, for callers that need its event themselves.
+Ref<Event> enqueueMarker(Queue& queue, cl_command_type type, const Events& waits);
 
 }  // namespace cuttle::icd

@@ -53,7 +53,6 @@ InfoValue imageInfo(const Image& image, cl_image_info key) {
 }  // namespace
 }  // namespace cuttle::icd
 
-using namespace cuttle;
 using namespace cuttle::icd;
 
 cl_mem clCreateImageWithProperties(cl_context context, const cl_mem_properties* properties,
@@ -94,11 +93,11 @@ cl_mem clCreateImage3D(cl_context context, cl_mem_flags flags, const cl_image_fo
 cl_int clGetSupportedImageFormats(cl_context context, cl_mem_flags flags, cl_mem_object_type type,
                                   cl_uint capacity, cl_image_format* out, cl_uint* countOut) {
   return guard(context, [&] {
-    unwrap<icd::Context>(context);
+    unwrap<Context>(context);
     checkMemoryFlags(flags & ~cl_mem_flags{CL_MEM_KERNEL_READ_AND_WRITE});
     imageTypeName(type);
     if (capacity == 0 && out != nullptr) {
-      throw Error(CL_INVALID_VALUE, "The list of formats has room for none.");
+      throw cuttle::Error(CL_INVALID_VALUE, "The list of formats has room for none.");
     }
     const auto formats = ImageFormat::supported(
         type, (flags & (CL_MEM_READ_ONLY | CL_MEM_KERNEL_READ_AND_WRITE)) != CL_MEM_READ_ONLY);

@@ -25,7 +25,6 @@ Copy imageToHost(const Queue& queue, Image& image, const std::size_t* origin,
 }  // namespace
 }  // namespace cuttle::icd
 
-using namespace cuttle;
 using namespace cuttle::icd;
 
 cl_int clEnqueueReadImage(cl_command_queue handle, cl_mem from, cl_bool blocking,
@@ -36,7 +35,8 @@ cl_int clEnqueueReadImage(cl_command_queue handle, cl_mem from, cl_bool blocking
     auto& queue = unwrap<Queue>(handle);
     auto& image = imageFor(queue, from);
     image.requireHostRead();
-    const Copy copy = imageToHost(queue, image, origin, region, {rowPitch, slicePitch}, pointer);
+    const cuttle::Copy copy =
+        imageToHost(queue, image, origin, region, {rowPitch, slicePitch}, pointer);
     enqueue(queue, CL_COMMAND_READ_IMAGE, {copy, {{&image, Access::Read}}},
             {waitCount, waitList, event}, blocking);
   });
@@ -50,7 +50,7 @@ cl_int clEnqueueWriteImage(cl_command_queue handle, cl_mem to, cl_bool blocking,
     auto& queue = unwrap<Queue>(handle);
     auto& image = imageFor(queue, to);
     image.requireHostWrite();
-    Copy copy = imageToHost(queue, image, origin, region, {rowPitch, slicePitch}, pointer);
+    cuttle::Copy copy = imageToHost(queue, image, origin, region, {rowPitch, slicePitch}, pointer);
     std::swap(copy.from, copy.to);
     enqueue(queue, CL_COMMAND_WRITE_IMAGE, {copy, {{&image, Access::Write}}},
             {waitCount, waitList, event}, blocking);
@@ -73,7 +73,7 @@ cl_int clEnqueueCopyImage(cl_command_queue handle, cl_mem from, cl_mem to, const
   return guard(handle, [&] {
     auto& queue = unwrap<Queue>(handle);
     const std::vector<Work> works = copyImageWork(queue, from, to, fromOrigin, toOrigin, region);
-    SmallVector<const Work*, 1> pointers;
+    cuttle::SmallVector<const Work*, 1> pointers;
     for (const Work& work : works) pointers.push_back(&work);
     enqueueAll(queue, CL_COMMAND_COPY_IMAGE, {pointers.data(), pointers.size()},
                {waitCount, waitList, event});
@@ -116,9 +116,9 @@ void* clEnqueueMapImage(cl_command_queue handle, cl_mem object, cl_bool blocking
     if (shape.hasSlices()) notNull(slicePitch, "slice pitch's address");
 
     const Mapping mapping = image.planMapping(queue.device(), box, flags);
-    const Command command = flags == CL_MAP_WRITE_INVALIDATE_REGION
-                                ? Marker{}
-                                : image.readInto(mapping, queue.device());
+    const cuttle::Command command = flags == CL_MAP_WRITE_INVALIDATE_REGION
+                                        ? cuttle::Marker{}
+                                        : image.readInto(mapping, queue.device());
     enqueue(queue, CL_COMMAND_MAP_IMAGE, {command, {{&image, Access::Read}}, mapping.staging},
             {waitCount, waitList, event}, blocking);
     image.addMapping(mapping);

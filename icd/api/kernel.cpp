@@ -1,12 +1,10 @@
 #include "core/kernel.h"
 
 #include <algorithm>
-#include <cstring>
 
 #include "api/enqueue.h"
 #include "api/guard.h"
 #include "api/info.h"
-#include "api/svm.h"
 
 using namespace cuttle::icd;
 using cuttle::ArgumentKind;
@@ -51,14 +49,14 @@ InfoValue argumentInfo(const cuttle::ArgumentInfo& argument, cl_kernel_arg_info 
   }
 }
 
-InfoValue workGroupInfo(const Kernel& kernel, const Kernel::Code& code,
-                        cl_kernel_work_group_info key) {
+InfoValue workGroupInfo(Kernel& kernel, const Kernel::Code& code, cl_kernel_work_group_info key) {
   const auto& required = code.info->requiredLocalSize;
   switch (key) {
     case CL_KERNEL_WORK_GROUP_SIZE: return info<size_t>(code.backend->resources().maxGroupSize);
     case CL_KERNEL_COMPILE_WORK_GROUP_SIZE:
       return info<Size3>({required[0], required[1], required[2]});
-    case CL_KERNEL_LOCAL_MEM_SIZE: return info<cl_ulong>(kernel.localBytes(code));
+    case CL_KERNEL_LOCAL_MEM_SIZE:
+      return info<cl_ulong>(code.localArrayBytes() + kernel.arguments().localBytes());
     case CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE:
       return info<size_t>(code.device->attributes().warpSize);
     case CL_KERNEL_PRIVATE_MEM_SIZE: return info<cl_ulong>(code.backend->resources().privateBytes);
@@ -113,42 +111,12 @@ InfoValue subGroupInfo(const Kernel::Code& code, cl_kernel_sub_group_info key, c
   }
 }
 
-std::vector<std::uint64_t> addressList(const void* value, size_t bytes) {
-  if ((value == nullptr && bytes != 0) || bytes % sizeof(std::uint64_t) != 0) {
-    throw Error(CL_INVALID_VALUE, "{} bytes at {} are not a list of pointers.", bytes, value);
-  }
-  const auto* first = static_cast<const std::uint64_t*>(value);
-  return {first, first + bytes / sizeof(std::uint64_t)};
-}
-
-void setExecutionInfo(Kernel& kernel, cl_kernel_exec_info key, const void* value, size_t bytes) {
-  switch (key) {
-    case CL_KERNEL_EXEC_INFO_SVM_PTRS:
-      // Every kernel reaches all SVM, so the list is only checked.
-      requireSvm(kernel.context());
-      addressList(value, bytes);
-      break;
-    case CL_KERNEL_EXEC_INFO_DEVICE_PTRS_EXT:
-      kernel.arguments().setIndirectBuffers(addressList(value, bytes));
-      break;
-    case CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM:
-      if (value == nullptr || bytes != sizeof(cl_bool)) {
-        throw Error(CL_INVALID_VALUE, "{} bytes at {} are not a cl_bool.", bytes, value);
-      }
-      if (*static_cast<const cl_bool*>(value) != CL_FALSE) {
-        throw Error(CL_INVALID_OPERATION, "Cuttle has no fine-grained system SVM.");
-      }
-      break;
-    default: throw Error(CL_INVALID_VALUE, "{:#x} is not a kind of execution info.", key);
-  }
-}
-
 void enqueueLaunch(cl_command_queue queue, cl_kernel kernel, cl_command_type type,
                    const RangeArguments& range, const EventArguments& events) {
   auto& on = unwrap<Queue>(queue);
-  const auto& launched = unwrap<Kernel>(kernel);
+  auto& launched = unwrap<Kernel>(kernel);
   requireSameContext(on, launched);
-  enqueue(on, type, launched.launch(on.device(), range), events);
+  enqueue(on, type, launched.launch(on.device(), range, launched.arguments()), events);
 }
 
 }  // namespace
@@ -193,11 +161,7 @@ cl_int clSetKernelArg(cl_kernel kernel, cl_uint index, size_t size, const void* 
 }
 
 cl_int clSetKernelArgSVMPointer(cl_kernel kernel, cl_uint index, const void* pointer) {
-  return guard(kernel, [&] {
-    auto& target = unwrap<Kernel>(kernel);
-    requireSvm(target.context());
-    target.arguments().setSvmPointer(index, pointer);
-  });
+  return guard(kernel, [&] { unwrap<Kernel>(kernel).arguments().setSvmPointer(index, pointer); });
 }
 
 cl_int clSetKernelArgDevicePointerEXT(cl_kernel kernel, cl_uint index,
@@ -208,7 +172,8 @@ cl_int clSetKernelArgDevicePointerEXT(cl_kernel kernel, cl_uint index,
 
 cl_int clSetKernelExecInfo(cl_kernel kernel, cl_kernel_exec_info key, size_t size,
                            const void* value) {
-  return guard(kernel, [&] { setExecutionInfo(unwrap<Kernel>(kernel), key, value, size); });
+  return guard(kernel,
+               [&] { unwrap<Kernel>(kernel).arguments().setExecutionInfo(key, value, size); });
 }
 
 cl_int clGetKernelInfo(cl_kernel kernel, cl_kernel_info key, size_t capacity, void* out,
@@ -229,7 +194,7 @@ cl_int clGetKernelWorkGroupInfo(cl_kernel kernel, cl_device_id device,
                                 cl_kernel_work_group_info key, size_t capacity, void* out,
                                 size_t* sizeOut) {
   return guard(kernel, [&] {
-    const auto& asked = unwrap<Kernel>(kernel);
+    auto& asked = unwrap<Kernel>(kernel);
     workGroupInfo(asked, asked.codeFor(device), key).copyTo(out, capacity, sizeOut);
   });
 }

@@ -36,13 +36,12 @@ InfoValue samplerInfo(const Sampler& sampler, cl_sampler_info key) {
 }  // namespace
 }  // namespace cuttle::icd
 
-using namespace cuttle;
 using namespace cuttle::icd;
 
 cl_sampler clCreateSamplerWithProperties(cl_context context,
                                          const cl_sampler_properties* properties, cl_int* status) {
   return guardResult(context, status, [&] {
-    auto& owner = unwrap<icd::Context>(context);
+    auto& owner = unwrap<Context>(context);
     return toHandle(makeRef<Sampler>(owner, readSamplerProperties(properties)));
   });
 }
@@ -50,7 +49,7 @@ cl_sampler clCreateSamplerWithProperties(cl_context context,
 cl_sampler clCreateSampler(cl_context context, cl_bool normalizedCoordinates,
                            cl_addressing_mode addressing, cl_filter_mode filter, cl_int* status) {
   return guardResult(context, status, [&] {
-    return toHandle(makeRef<Sampler>(unwrap<icd::Context>(context),
+    return toHandle(makeRef<Sampler>(unwrap<Context>(context),
                                      SamplerSettings{normalizedCoordinates, addressing, filter}));
   });
 }

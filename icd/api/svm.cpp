@@ -11,7 +11,7 @@ namespace {
 
 // Empty if the pointer is to other memory. Throws if the range leaves its allocation.
 SvmAllocations::Location locateSvm(const Context& context, const void* pointer, std::size_t size) {
-  requireSvm(context);
+  context.requireSvm();
   auto found = context.svm.find(addressOf(notNull(pointer, "SVM pointer")));
   if (found && size > found.allocationBytes - found.offset) {
     throw Error(CL_INVALID_VALUE, "{} bytes at offset {} pass the end of an SVM allocation of {}.",
@@ -27,7 +27,7 @@ Region regionAt(const SvmAllocations::Location& found, const void* pointer) {
 
 void* allocateSvm(Context& context, cl_svm_mem_flags flags, std::size_t size, cl_uint alignment) {
   constexpr std::size_t kAllocationAlignment = 512;
-  requireSvm(context);
+  context.requireSvm();
   const bool hasFineGrain = (context.svmCapabilities() & CL_DEVICE_SVM_FINE_GRAIN_BUFFER) != 0;
   const cl_svm_mem_flags known =
       kKernelAccessFlags | (hasFineGrain ? CL_MEM_SVM_FINE_GRAIN_BUFFER : 0);
@@ -55,29 +55,17 @@ void freeSvm(Context& context, const void* pointer) {
 
 // Runs a task on the callback thread, in the queue's order. The event is the command's.
 void enqueueHostTask(Queue& queue, cl_command_type type, Task task, const EventArguments& events) {
-  const Events waits = checkedWaits(queue, events);
-  const Work marker;
-  const Work* works = &marker;
-  const Ref<Event> reached = queue.enqueue({.type = type,
-                                            .works = {&works, 1},
-                                            .waits = {waits.data(), waits.size()},
-                                            .wantsEvent = true});
+  const Ref<Event> reached = enqueueMarker(queue, type, checkedWaits(queue, events));
   const Ref<Event> done = makeRef<Event>(queue.context());
   reached->addCallback(CL_COMPLETE, [done, task = std::move(task)](cl_int status) {
     if (status == CL_COMPLETE) task();
     done->finish(status);
   });
   cl_event doneHandle = done->handle();
-  enqueue(queue, type, marker, {1, &doneHandle, events.out});
+  enqueue(queue, type, {}, {1, &doneHandle, events.out});
 }
 
 }  // namespace
-
-void requireSvm(const Context& context) {
-  if (context.svmCapabilities() == 0) {
-    throw Error(CL_INVALID_OPERATION, "A device of the context has no managed memory for SVM.");
-  }
-}
 
 Work svmCopyWork(Queue& queue, void* to, const void* from, std::size_t size) {
   const auto source = locateSvm(queue.context(), from, size);
@@ -114,7 +102,7 @@ cl_int clEnqueueSVMFree(cl_command_queue queue, cl_uint count, void** pointers,
                         void* userData, cl_uint waitCount, const cl_event* waits, cl_event* event) {
   return guard(queue, [&] {
     auto& on = unwrap<Queue>(queue);
-    requireSvm(on.context());
+    on.context().requireSvm();
     checkList(count, pointers, "list of pointers");
     auto task = [=, context = on.context().handle(),
                  list = std::vector(pointers, pointers + count)]() mutable {

@@ -10,7 +10,4 @@ Work svmCopyWork(Queue& queue, void* to, const void* from, std::size_t size);
 Work svmFillWork(Queue& queue, void* pointer, const void* pattern, std::size_t patternBytes,
                  std::size_t size);
 
-// Throws CL_INVALID_OPERATION.
-void requireSvm(const Context& context);
-
 }  // namespace cuttle::icd

@@ -40,6 +40,12 @@ cl_device_svm_capabilities Context::svmCapabilities() const {
   return common;
 }
 
+void Context::requireSvm() const {
+  if (svmCapabilities() == 0) {
+    throw Error(CL_INVALID_OPERATION, "A device of the context has no managed memory for SVM.");
+  }
+}
+
 void reportError(const void* subject, const char* function, const char* sentence) noexcept {
   std::array<char, 1024> line;  // On the stack, since the error may be a lack of memory.
   std::snprintf(line.data(), line.size(), "%s: %s", function, sentence);

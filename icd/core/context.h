@@ -41,6 +41,8 @@ class Context : public Counted<Context, cl_context, ObjectType::Context> {
   [[nodiscard]] std::size_t maxAllocationBytes() const;
   // What all of its devices have.
   [[nodiscard]] cl_device_svm_capabilities svmCapabilities() const;
+  // Throws CL_INVALID_OPERATION.
+  void requireSvm() const;
 
   SvmAllocations svm;
   AddressMap<Buffer*> addressedBuffers;  // Those whose device address the application has read.

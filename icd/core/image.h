@@ -43,7 +43,7 @@ class Image : public MemoryObject {
   [[nodiscard]] ImageFormatBits formatBits() const {
     return layout_.format.bits() | (buffer() != nullptr ? image_bits::kOverBuffer : 0);
   }
-  cuttle::Image* imageOn(Device& device) override { return &images_->on(device); }
+  cuttle::Image* imageOn(Device& device) { return &images_->on(device); }
   MemorySpan imageBuffer(Device& device);
 
   Region regionOn(Device& device, const Size3& origin);

@@ -37,10 +37,7 @@ std::string formatShape(const Sizes& sizes, std::size_t dimensions) {
 
 // All but the local size.
 NdRange readRange(const RangeArguments& given) {
-  if (given.dimensions < 1 || given.dimensions > 3) {
-    throw Error(CL_INVALID_WORK_DIMENSION, "A range has 1 to 3 dimensions, not {}.",
-                given.dimensions);
-  }
+  checkDimensions(given.dimensions);
   NdRange range{.dimensions = given.dimensions};
   for (cl_uint d = 0; d < given.dimensions; ++d) {
     range.global[d] = given.global != nullptr ? given.global[d] : 0;
@@ -100,7 +97,21 @@ void checkLocalSize(const Kernel::Code& code, const NdRange& range, std::size_t 
   }
 }
 
+void checkLocalMemory(const Kernel::Code& code, std::size_t argumentBytes) {
+  const std::size_t needed = code.localArrayBytes() + argumentBytes;
+  if (const std::size_t most = code.device->attributes().localMemoryBytes; needed > most) {
+    throw Error(CL_OUT_OF_RESOURCES, "Kernel {} needs {} bytes of local memory; the device has {}.",
+                code.info->name, needed, most);
+  }
+}
+
 }  // namespace
+
+void checkDimensions(cl_uint dimensions) {
+  if (dimensions < 1 || dimensions > 3) {
+    throw Error(CL_INVALID_WORK_DIMENSION, "A range has 1 to 3 dimensions, not {}.", dimensions);
+  }
+}
 
 Kernel::Kernel(Program& program, std::string_view name)
     : Counted(&program.context()),
@@ -132,14 +143,14 @@ const Kernel::Code& Kernel::codeFor(cl_device_id handle) const {
   return *found;
 }
 
-std::size_t Kernel::localBytes(const Code& code) const {
-  return std::max(code.info->localArrayBytes, code.backend->resources().localArrayBytes) +
-         arguments_.localBytes();
+std::size_t Kernel::Code::localArrayBytes() const {
+  return std::max(info->localArrayBytes, backend->resources().localArrayBytes);
 }
 
-Work Kernel::launch(Device& device, const RangeArguments& range) const {
+Work Kernel::launch(Device& device, const RangeArguments& range,
+                    const KernelArguments& arguments) const {
   const Code& code = codeOn(device);
-  arguments_.requireAllSet();
+  arguments.requireAllSet();
   Work work;
   const NdRange checked = readRange(range);
   if (isEmpty(checked)) return work;
@@ -151,11 +162,8 @@ Work Kernel::launch(Device& device, const RangeArguments& range) const {
   if (launch.range.local[0] != 0) {
     checkLocalSize(code, launch.range, code.backend->resources().maxGroupSize);
   }
-  if (arguments_.localBytes() != 0 && localBytes(code) > device.attributes().localMemoryBytes) {
-    throw Error(CL_OUT_OF_RESOURCES, "Kernel {} needs {} bytes of local memory; the device has {}.",
-                info().name, localBytes(code), device.attributes().localMemoryBytes);
-  }
-  arguments_.bind(device, launch, work);
+  if (arguments.localBytes() != 0) checkLocalMemory(code, arguments.localBytes());
+  arguments.bind(device, launch, work);
   work.kernel = &code.backend;
   return work;
 }

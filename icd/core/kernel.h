@@ -13,6 +13,9 @@ struct RangeArguments {
   const std::size_t* local = nullptr;
 };
 
+// Throws CL_INVALID_WORK_DIMENSION.
+void checkDimensions(cl_uint dimensions);
+
 class Kernel : public Counted<Kernel, cl_kernel, ObjectType::Kernel> {
  public:
   // The kernel on one device.
@@ -20,6 +23,8 @@ class Kernel : public Counted<Kernel, cl_kernel, ObjectType::Kernel> {
     Device* device = nullptr;
     const KernelInfo* info = nullptr;
     std::shared_ptr<cuttle::Kernel> backend;
+
+    [[nodiscard]] std::size_t localArrayBytes() const;
   };
 
   // Starts code generation, and does not wait for it.
@@ -34,11 +39,10 @@ class Kernel : public Counted<Kernel, cl_kernel, ObjectType::Kernel> {
   [[nodiscard]] const Code& codeFor(cl_device_id handle) const;
 
   KernelArguments& arguments() { return arguments_; }
-  // Local arrays and local arguments.
-  [[nodiscard]] std::size_t localBytes(const Code& code) const;
 
   // Checks the launch. One of no work-items is a marker.
-  [[nodiscard]] Work launch(Device& device, const RangeArguments& range) const;
+  [[nodiscard]] Work launch(Device& device, const RangeArguments& range,
+                            const KernelArguments& arguments) const;
   [[nodiscard]] Size3 suggestLocalSize(const Device& device, const RangeArguments& range) const;
 
  private:

@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "core/buffer.h"
+#include "core/image.h"
 #include "core/sampler.h"
 
 namespace cuttle::icd {
@@ -16,15 +17,12 @@ Handle handleAt(const void* value) {
   return handle;
 }
 
-// Nothing for a name that a typedef hides.
-std::optional<cl_mem_object_type> imageTypeNamed(std::string_view name) {
-  if (name == "image1d_t") return CL_MEM_OBJECT_IMAGE1D;
-  if (name == "image1d_array_t") return CL_MEM_OBJECT_IMAGE1D_ARRAY;
-  if (name == "image1d_buffer_t") return CL_MEM_OBJECT_IMAGE1D_BUFFER;
-  if (name == "image2d_t" || name == "image2d_depth_t") return CL_MEM_OBJECT_IMAGE2D;
-  if (name.starts_with("image2d_array_")) return CL_MEM_OBJECT_IMAGE2D_ARRAY;
-  if (name == "image3d_t") return CL_MEM_OBJECT_IMAGE3D;
-  return std::nullopt;
+std::vector<std::uint64_t> addressList(const void* value, size_t bytes) {
+  if ((value == nullptr && bytes != 0) || bytes % sizeof(std::uint64_t) != 0) {
+    throw Error(CL_INVALID_VALUE, "{} bytes at {} are not a list of pointers.", bytes, value);
+  }
+  const auto* first = static_cast<const std::uint64_t*>(value);
+  return {first, first + bytes / sizeof(std::uint64_t)};
 }
 
 }  // namespace
@@ -125,20 +123,9 @@ void KernelArguments::setBuffer(cl_uint index, cl_mem handle) {
 }
 
 void KernelArguments::setImage(cl_uint index, cl_mem handle) {
-  auto& image = unwrap<MemoryObject>(handle);
+  Image& image = unwrapImage(handle);
   requireSameContext(*context_, image);
-  const ArgumentInfo& argument = kernel_->arguments[index];
-  const cl_mem_object_type type = image.description().type;
-  if (image.isBuffer() || imageTypeNamed(argument.typeName).value_or(type) != type) {
-    fail(CL_INVALID_MEM_OBJECT, index, fmt::format("cannot take an object of type {:#x}", type));
-  }
-  if ((argument.access == CL_KERNEL_ARG_ACCESS_READ_ONLY &&
-       (image.flags() & CL_MEM_WRITE_ONLY) != 0) ||
-      (argument.access == CL_KERNEL_ARG_ACCESS_WRITE_ONLY &&
-       (image.flags() & CL_MEM_READ_ONLY) != 0)) {
-    fail(CL_INVALID_ARG_VALUE, index,
-         fmt::format("needs an access that the image's flags {:#x} forbid", image.flags()));
-  }
+  image.requireUsableAs(kernel_->arguments[index]);
   const ImageFormatBits bits = image.formatBits();
   store(index, &bits, sizeof bits) = {
       .isSet = true, .object = &image, .lifetime = image.lifetime()};
@@ -152,6 +139,7 @@ void KernelArguments::setLocal(cl_uint index, std::size_t size) {
 }
 
 void KernelArguments::setSvmPointer(cl_uint index, const void* pointer) {
+  context_->requireSvm();
   requirePointer(index, CL_INVALID_ARG_VALUE);
   Slot slot;
   if (const auto svm = context_->svm.find(addressOf(pointer))) {
@@ -182,6 +170,34 @@ void KernelArguments::setIndirectBuffers(std::span<const std::uint64_t> addresse
   }
 }
 
+void KernelArguments::setExecutionInfo(cl_kernel_exec_info key, const void* value, size_t bytes) {
+  switch (key) {
+    case CL_KERNEL_EXEC_INFO_SVM_PTRS:
+      // Every kernel reaches all SVM, so the list is only checked.
+      context_->requireSvm();
+      addressList(value, bytes);
+      break;
+    case CL_KERNEL_EXEC_INFO_DEVICE_PTRS_EXT: setIndirectBuffers(addressList(value, bytes)); break;
+    case CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM:
+      if (value == nullptr || bytes != sizeof(cl_bool)) {
+        throw Error(CL_INVALID_VALUE, "{} bytes at {} are not a cl_bool.", bytes, value);
+      }
+      if (*static_cast<const cl_bool*>(value) != CL_FALSE) {
+        throw Error(CL_INVALID_OPERATION, "Cuttle has no fine-grained system SVM.");
+      }
+      break;
+    default: throw Error(CL_INVALID_VALUE, "{:#x} is not a kind of execution info.", key);
+  }
+}
+
+std::vector<Ref<MemoryObject>> KernelArguments::retainObjects() const {
+  std::vector<Ref<MemoryObject>> objects;
+  for (const Slot& slot : slots_) {
+    if (slot.object != nullptr && !slot.lifetime.expired()) objects.emplace_back(slot.object);
+  }
+  return objects;
+}
+
 void KernelArguments::bind(Device& device, Launch& launch, Work& work) const {
   launch.arguments.assign(bytes_.data(), bytes_.data() + bytes_.size());
   for (std::uint32_t index = 0; index < slots_.size(); ++index) {
@@ -200,8 +216,9 @@ void KernelArguments::bind(Device& device, Launch& launch, Work& work) const {
       std::memcpy(&launch.arguments[kernel_->arguments[index].offset], &address, sizeof address);
       launch.buffers.push_back({index, span});
     } else {
-      launch.images.push_back({index, slot.object->imageOn(device)});
-      const MemorySpan span = slot.object->imageBuffer(device);
+      auto& image = static_cast<Image&>(*slot.object);
+      launch.images.push_back({index, image.imageOn(device)});
+      const MemorySpan span = image.imageBuffer(device);
       if (span.memory != nullptr) launch.buffers.push_back({index, span});
     }
   }

@@ -14,15 +14,16 @@ class KernelArguments {
   void set(cl_uint index, std::size_t size, const void* value);
   void setSvmPointer(cl_uint index, const void* pointer);
   void setDeviceAddress(cl_uint index, std::uint64_t address);
-  // The buffers that the kernel reaches through stored device addresses.
-  void setIndirectBuffers(std::span<const std::uint64_t> addresses);
+  void setExecutionInfo(cl_kernel_exec_info key, const void* value, std::size_t bytes);
 
   // Throws CL_INVALID_ARG_INDEX.
   [[nodiscard]] const ArgumentInfo& describe(cl_uint index) const;
   [[nodiscard]] std::size_t localBytes() const { return localBytes_; }
+  [[nodiscard]] std::vector<Ref<MemoryObject>> retainObjects() const;
+  [[nodiscard]] bool areAllSet() const { return unsetCount_ == 0; }
   // Throws CL_INVALID_KERNEL_ARGS.
   void requireAllSet() const {
-    if (unsetCount_ != 0) throwUnset();
+    if (!areAllSet()) throwUnset();
   }
   // Fills in the launch's arguments, and lists the memory objects among them.
   void bind(Device& device, Launch& launch, Work& work) const;
@@ -44,6 +45,7 @@ class KernelArguments {
   void setBuffer(cl_uint index, cl_mem handle);
   void setImage(cl_uint index, cl_mem handle);
   void setLocal(cl_uint index, std::size_t size);
+  void setIndirectBuffers(std::span<const std::uint64_t> addresses);
   Slot& store(cl_uint index, const void* value, std::size_t size);
   void storeAddress(cl_uint index, std::uint64_t address, Slot slot);
 
@@ -51,7 +53,7 @@ class KernelArguments {
   const KernelInfo* kernel_;
   std::vector<std::byte> bytes_;
   std::vector<Slot> slots_;
-  std::vector<Slot> indirect_;
+  std::vector<Slot> indirect_;  // Buffers that the kernel reaches through stored addresses.
   std::size_t unsetCount_;
   std::size_t localBytes_ = 0;
 };

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <cuttle/image_abi.h>
-
 #include "core/storage.h"
 
 namespace cuttle::icd {
@@ -73,12 +71,6 @@ class MemoryObject : public Counted<MemoryObject, cl_mem, ObjectType::Memory> {
   [[nodiscard]] cl_uint mapCount() const;
   // The command that ends a mapping whose isWritten is set.
   virtual Command writeBack(const Mapping& mapping, Device& device) = 0;
-
-  // What a kernel on the device takes for an image argument. imageBuffer is the memory of an image
-  // over a buffer.
-  [[nodiscard]] virtual ImageFormatBits formatBits() const { return 0; }
-  virtual MemorySpan imageBuffer(Device& /*device*/) { return {}; }
-  virtual cuttle::Image* imageOn(Device& /*device*/) { return nullptr; }
 
   DestructorCallbacks destructorCallbacks;
 

@@ -13,6 +13,8 @@
 namespace cuttle::test {
 namespace {
 
+int emulatedDevices = 1;
+
 bool hasGpu() {
   void* cuda = dlopen("libcuda.so.1", RTLD_LAZY);
   if (cuda == nullptr) return false;
@@ -50,7 +52,9 @@ struct Environment {
     setenv("OCL_ICD_VENDORS", library.c_str(), 1);
     unsetenv("OCL_ICD_FILENAMES");
     setenv("CUTTLE_CACHE_DIR", (scratchDirectory() / "cache").c_str(), 1);
-    if (emulated && !emulationIsAsked()) setenv("CUTTLE_EMULATE", "1", 1);
+    if (emulated && (!emulationIsAsked() || emulatedDevices > 1)) {
+      setenv("CUTTLE_EMULATE", std::to_string(emulatedDevices).c_str(), 1);
+    }
 
     cl_uint count = 0;
     if (clGetPlatformIDs(1, &platform, nullptr) != CL_SUCCESS ||
@@ -80,6 +84,11 @@ std::filesystem::path buildDirectory() {
 const std::filesystem::path& scratchDirectory() {
   static const Scratch scratch;
   return scratch.path;
+}
+
+bool emulateDevices(int count) {
+  emulatedDevices = count;
+  return true;
 }
 
 cl_platform_id platform() { return environment().platform; }
