@@ -1,0 +1,195 @@
+#include "codegen/generate.h"
+
+#include <cuttle/error.h>
+
+#include "codegen/builtin_library.h"
+#include "codegen/image_lowering.h"
+#include "codegen/launch.h"
+#include "codegen/machine.h"
+#include "codegen/passes.h"
+#include "codegen/printf_lowering.h"
+#include "frontend/portable_ir.h"
+
+namespace cuttle::codegen {
+namespace {
+
+// Each round can make the trip counts of further loops known.
+constexpr unsigned kUnrollRounds = 6;
+constexpr std::uint64_t kMostItemsPerThread = 64;
+
+const std::string kCombine = "instcombine<no-verify-fixpoint>";
+const std::string kSimplify = "early-cse<memssa>," + kCombine + ",simplifycfg";
+const std::string kHoist = "loop-mssa(licm<allowspeculation>)";
+
+KernelInfo findKernelInfo(const Module& program, const std::string& name) {
+  if (name == kInitializerKernel) return {.name = name};
+  const auto found = std::ranges::find(program.kernels, name, &KernelInfo::name);
+  if (found == program.kernels.end()) {
+    throw Error(CL_BUILD_PROGRAM_FAILURE, "The program has no kernel named {}.", name);
+  }
+  return *found;
+}
+
+class Generator {
+ public:
+  Generator(const Module& program, const std::string& name, const Target& target,
+            const Specialization& specialization)
+      : options_(program.options),
+        info_(findKernelInfo(program, name)),
+        specialization_(specialization),
+        architecture_(ptxArchitecture(target)),
+        module_(loadKernel(program.bitcode, name, context_)),
+        kernel_(name == kInitializerKernel ? &buildInitializer(*module_)
+                                           : module_->getFunction(name)),
+        exclusive_(findExclusiveArguments(info_, specialization)),
+        machine_(target) {}
+
+  KernelCode generate() && {
+    lowerPortableIr();
+    settleResults();
+    findFacts();
+    specialize();
+    if (options_.optimize) optimize();
+    if (specialization_.block) reshapeKernel();
+    if (options_.optimize) tuneMemoryAccesses();
+    emit();
+    return std::move(code_);
+  }
+
+ private:
+  void run(const std::string& pipeline) { machine_.run(*module_, pipeline); }
+
+  void eachFunction(function_ref<void(Function&)> pass) {
+    for (Function* function : definedFunctions(*module_)) pass(*function);
+  }
+
+  void lowerPortableIr() {
+    lowerProgramVariables(*module_, info_);
+    isolateKernel(*kernel_, options_);
+    lowerImages(*kernel_, info_, specialization_, code_);
+    lowerPrintf(*module_, info_, code_);
+    linkBuiltins(*module_, {.architecture = architecture_,
+                            .relaxedMath = options_.relaxedMath,
+                            .flushDenormals = options_.flushDenormals,
+                            .exactSqrt = options_.exactDivideSqrt});
+    lowerWorkItemCalls(*module_, info_);
+    kernel_ = &lowerAddressSpaces(*kernel_);
+    machine_.adopt(*module_);
+  }
+
+  // Nothing here depends on the specialization.
+  void settleResults() {
+    run("sroa");
+    eachFunction(defineResults);
+    code_.isRecursive = inlineCalls(*kernel_);
+    run("sroa");
+    eachFunction([](Function& function) {
+      wrapIntegers(function);
+      zeroUndefined(function);
+      preserveNullPointers(function);
+    });
+    run("lower-expect,simplifycfg,infer-address-spaces," + kSimplify + ",sroa" +
+        (options_.relaxedMath ? ",reassociate," + kCombine : ""));
+    eachFunction([&](Function& function) {
+      zeroUndefined(function);
+      settleMath(function, options_);
+      hideApproximateOperands(function);
+    });
+  }
+
+  void findFacts() {
+    findArgumentUses(*kernel_, info_, code_);
+    findTraits(*kernel_, info_, code_);
+    code_.isReshapable = code_.printfFormats.empty() && itemsAreIndependent(*kernel_);
+    code_.takesAnyBlock = code_.isReshapable && info_.name != kInitializerKernel &&
+                          info_.requiredLocalSize[0] == 0 && !specialization_.localSize &&
+                          !specialization_.block &&
+                          !hasQuery(*module_, {Query::LocalId, Query::LocalSize, Query::GroupId});
+  }
+
+  void specialize() {
+    applyKnownArguments(*kernel_, info_, specialization_);
+    expandQueries(*module_, info_, specialization_);
+    addAliasScopes(*kernel_, exclusive_);
+  }
+
+  bool unrollRound() {
+    bool changed = false;
+    eachFunction([&](Function& function) {
+      changed |= unrollShortLoops(function, machine_.analyses(), specialization_);
+    });
+    if (!changed) return false;
+    run("sroa");
+    eachFunction(zeroUndefined);
+    run("infer-address-spaces," + kSimplify);
+    return true;
+  }
+
+  void optimize() {
+    run("sccp,correlated-propagation," + kSimplify +
+        ",loop-mssa(licm<no-allowspeculation>,loop-rotate,licm<allowspeculation>,"
+        "simple-loop-unswitch<no-nontrivial;trivial>),simplifycfg,loop(indvars,loop-deletion)");
+    for (unsigned round = 0; round < kUnrollRounds && unrollRound();) ++round;
+    addAliasScopes(*kernel_, exclusive_);
+    run("gvn,memcpyopt,dse,correlated-propagation,aggressive-instcombine," + kHoist + ",adce," +
+        kCombine + ",simplifycfg<hoist-common-insts;sink-common-insts>");
+  }
+
+  void reshapeKernel() {
+    const Shape& items = specialization_.itemsPerThread;
+    const std::uint64_t count = std::uint64_t{items[0]} * items[1] * items[2];
+    if (!code_.isReshapable || count == 0 || count > kMostItemsPerThread) {
+      throw Error(CL_BUILD_PROGRAM_FAILURE, "Kernel {} cannot run {} work-items a thread.",
+                  info_.name, count);
+    }
+    if (count == 1) return;
+    layout_ = chooseItemLayout(*kernel_, specialization_);
+    reshape(*kernel_, info_, specialization_, layout_);
+    run(kSimplify + ",correlated-propagation,gvn," + kHoist + "," + kCombine + ",simplifycfg");
+  }
+
+  void tuneMemoryAccesses() {
+    eachFunction([&](Function& function) {
+      expandMemoryIntrinsics(function);
+      unrollLongLoops(function, machine_.analyses(), specialization_);
+    });
+    run(kSimplify + ",infer-alignment,div-rem-pairs");
+    narrowAddresses(*kernel_, specialization_.smallBuffers);
+    markReadOnlyLoads(*kernel_, info_, code_, exclusive_);
+    run("early-cse<memssa>," + kHoist + ",load-store-vectorizer,adce");
+  }
+
+  void emit() {
+    eachFunction([&](Function& function) { revealApproximateOperands(function, info_); });
+    mapThreads(*kernel_, info_, specialization_, layout_, code_.takesAnyBlock);
+    code_.dynamicLocalBytes = placeLocalArrays(*kernel_);
+    kernel_ = &packParameters(*kernel_, info_, code_.imageBytes);
+    finishEntry(*kernel_, info_, specialization_, options_, architecture_);
+    code_.entry = kernel_->getName();
+    code_.ptx = machine_.emitPtx(*module_);
+  }
+
+  CodeOptions options_;
+  KernelInfo info_;
+  Specialization specialization_;
+  std::uint32_t architecture_;
+  LLVMContext context_;
+  std::unique_ptr<llvm::Module> module_;
+  Function* kernel_;
+  Exclusive exclusive_;
+  ItemLayout layout_ = ItemLayout::Adjacent;
+  Machine machine_;
+  KernelCode code_;
+};
+
+}  // namespace
+}  // namespace cuttle::codegen
+
+namespace cuttle {
+
+KernelCode generateCode(const Module& module, const std::string& kernel, const Target& target,
+                        const Specialization& specialization) {
+  return codegen::Generator(module, kernel, target, specialization).generate();
+}
+
+}  // namespace cuttle

@@ -1,0 +1,99 @@
+#pragma once
+
+// The code generator's passes, one a file, in the order in which generate.cpp runs them.
+
+#include <llvm/IR/Analysis.h>
+#include <llvm/IR/PassManager.h>
+
+#include "codegen/ir.h"
+
+namespace cuttle::codegen {
+
+// ---- On portable IR.
+
+// Adds kInitializerKernel, which fills the program's variable buffer.
+Function& buildInitializer(llvm::Module& module);
+// Makes functions find program variables in that buffer.
+void lowerProgramVariables(llvm::Module& module, const KernelInfo& info);
+// Drops all that the kernel does not reach, and the attributes that suit another target.
+void isolateKernel(Function& kernel, const CodeOptions& options);
+// Turns calls of work-item functions into the queries of launch.h.
+void lowerWorkItemCalls(llvm::Module& module, const KernelInfo& info);
+// Renumbers address spaces for NVPTX, and returns the kernel's replacement.
+Function& lowerAddressSpaces(Function& kernel);
+
+// ---- The same for every variant, so that all give the same results.
+
+// Gives division by zero, overflowing division and out-of-range float conversions a value.
+void defineResults(Function& function);
+// Returns whether recursion remains.
+bool inlineCalls(Function& kernel);
+// Makes signed overflow wrap, except in loop counters and in arithmetic that only forms addresses.
+void wrapIntegers(Function& function);
+// Makes uninitialised values zero.
+void zeroUndefined(Function& function);
+// Keeps null a null across casts between local and generic pointers.
+void preserveNullPointers(Function& function);
+// Chooses what is fused and what is approximate, and leaves LLVM no further freedom.
+void settleMath(Function& function, const CodeOptions& options);
+// Hides the operands of approximate instructions from constant folding.
+void hideApproximateOperands(Function& function);
+
+// Sets `uses` (but for valueMatters) and hasHiddenAccesses.
+void findArgumentUses(Function& kernel, const KernelInfo& info, KernelCode& code);
+// Whether no work-item can tell which thread runs it, or when.
+bool itemsAreIndependent(Function& kernel);
+// Sets `traits` and each argument's valueMatters.
+void findTraits(Function& kernel, const KernelInfo& info, KernelCode& code);
+
+// ---- Specialising and optimising.
+
+void applyKnownArguments(Function& kernel, const KernelInfo& info,
+                         const Specialization& specialization);
+// Answers queries from the launch header, the specialization and the thread's id.
+void expandQueries(llvm::Module& module, const KernelInfo& info,
+                   const Specialization& specialization);
+
+// For each argument, whether it is a pointer to memory that is changed through no other.
+using Exclusive = std::vector<bool>;
+Exclusive findExclusiveArguments(const KernelInfo& info, const Specialization& specialization);
+void addAliasScopes(Function& kernel, const Exclusive& exclusive);
+
+// Returns whether it unrolled any.
+bool unrollShortLoops(Function& function, FunctionAnalysisManager& analyses,
+                      const Specialization& specialization);
+void unrollLongLoops(Function& function, FunctionAnalysisManager& analyses,
+                     const Specialization& specialization);
+
+// Where a thread's work-items lie in dimension 0: side by side, or a block's width apart.
+enum class ItemLayout : std::uint8_t { Adjacent, Strided };
+ItemLayout chooseItemLayout(Function& kernel, const Specialization& specialization);
+// Makes a thread run Specialization::itemsPerThread work-items, interleaved.
+void reshape(Function& kernel, const KernelInfo& info, const Specialization& specialization,
+             ItemLayout layout);
+
+// Copies and fills memory in the widest units that its alignment allows.
+void expandMemoryIntrinsics(Function& function);
+// Rewrites addresses as base + 32-bit index + constant, and raises their alignment.
+void narrowAddresses(Function& kernel, bool smallBuffers);
+// Marks loads of memory that cannot change during the launch.
+void markReadOnlyLoads(Function& kernel, const KernelInfo& info, const KernelCode& code,
+                       const Exclusive& exclusive);
+
+// ---- Meeting the runtime.
+
+// Undoes hideApproximateOperands, in a way that the assembler cannot fold either.
+void revealApproximateOperands(Function& function, const KernelInfo& info);
+// Computes each thread's id, and retires the threads that lie past the end.
+void mapThreads(Function& kernel, const KernelInfo& info, const Specialization& specialization,
+                ItemLayout layout, bool takesAnyBlock);
+// Moves local arrays that are too large to be static. Returns the dynamic bytes that they take.
+std::uint32_t placeLocalArrays(Function& kernel);
+GlobalVariable* dynamicLocalMemory(llvm::Module& module);
+// Returns the kernel's replacement, whose one parameter is the block of kernel_abi.h.
+Function& packParameters(Function& kernel, const KernelInfo& info, std::uint32_t imageBytes);
+// Makes the function a PTX entry with its launch bounds, and gives every symbol a PTX name.
+void finishEntry(Function& kernel, const KernelInfo& info, const Specialization& specialization,
+                 const CodeOptions& options, std::uint32_t architecture);
+
+}  // namespace cuttle::codegen
