@@ -122,7 +122,13 @@ void remapBody(Function& function, SpaceMapper& mapper) {
     auto* call = dyn_cast<CallInst>(&instruction);
     if (call == nullptr) continue;
     call->setCallingConv(CallingConv::C);
-    if (!call->isInlineAsm() && call->getIntrinsicID() == Intrinsic::not_intrinsic) {
+    if (call->isInlineAsm()) {
+      // Clang calls all of it convergent, which keeps LLVM from moving it or unrolling around it.
+      const StringRef text = assemblyText(*call);
+      if (!text.contains("sync") && !text.contains("bar") && !text.contains("activemask")) {
+        call->setNotConvergent();
+      }
+    } else if (call->getIntrinsicID() == Intrinsic::not_intrinsic) {
       call->setAttributes(portableAttributes(function.getContext(), call->getAttributes(),
                                              call->arg_size(), mapper));
       call->removeFnAttr(Attribute::Convergent);  // The callee says whether it is.

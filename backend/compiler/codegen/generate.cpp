@@ -81,6 +81,7 @@ class Generator {
   void settleResults() {
     run("sroa");
     eachFunction(defineResults);
+    copyStructArguments(*kernel_);
     code_.isRecursive = inlineCalls(*kernel_);
     run("sroa");
     eachFunction([](Function& function) {
@@ -88,10 +89,13 @@ class Generator {
       zeroUndefined(function);
       preserveNullPointers(function);
     });
-    run("lower-expect,simplifycfg,infer-address-spaces," + kSimplify + ",sroa" +
+    run("lower-expect,simplifycfg," + kSimplify +
         (options_.relaxedMath ? ",reassociate," + kCombine : ""));
+    keepStructCopies(*kernel_);
+    run("sroa,infer-address-spaces");
     eachFunction([&](Function& function) {
       zeroUndefined(function);
+      foldNullCasts(function);
       settleMath(function, options_);
       hideApproximateOperands(function);
     });

@@ -20,34 +20,9 @@ bool isWorthInlining(const Function& callee) {
   return size <= kCallSize || size * (callee.getNumUses() - 1) <= limit;
 }
 
-// The kernel's struct arguments lie in the parameter block, which is read-only. It works on copies,
-// which LLVM removes where nothing writes to them.
-void copyStructArguments(Function& kernel) {
-  Builder builder(&kernel.getEntryBlock().front());
-  for (Argument& argument : kernel.args()) {
-    Type* type = argument.getParamByValType();
-    if (type == nullptr) continue;
-    const DataLayout& data = kernel.getDataLayout();
-    const Align natural = data.getValueOrABITypeAlignment(argument.getParamAlign(), type);
-    const Align stored = std::min(natural, Align(kParameterBlockAlignment));
-    AllocaInst* copy = builder.CreateAlloca(type);
-    copy->setAlignment(natural);
-    argument.replaceAllUsesWith(copy);
-    builder.CreateMemCpy(copy, natural, &argument, stored, data.getTypeAllocSize(type));
-
-    argument.removeAttr(Attribute::ByVal);
-    argument.removeAttr(Attribute::Alignment);
-    AttrBuilder readOnly(kernel.getContext());
-    readOnly.addAttribute(Attribute::NoAlias).addAttribute(Attribute::ReadOnly);
-    readOnly.addAlignmentAttr(stored).addDereferenceableAttr(data.getTypeAllocSize(type));
-    argument.addAttrs(readOnly);
-  }
-}
-
 }  // namespace
 
 bool inlineCalls(Function& kernel) {
-  copyStructArguments(kernel);
   bool isRecursive = false;
   SmallVector<Function*> calleesFirst;
   {

@@ -3,6 +3,8 @@
 #include <llvm/IR/ConstantRange.h>
 #include <llvm/IR/InlineAsm.h>
 
+#include "codegen/image_lowering.h"
+
 namespace cuttle::codegen {
 namespace {
 
@@ -51,7 +53,8 @@ CallInst* placeholder(Builder& builder, const Twine& name, Type* type, ArrayRef<
 
 bool isPlaceholder(const Value& value) {
   const auto* call = dyn_cast<CallInst>(&value);
-  return call != nullptr && call->hasFnAttr(kPlaceholderAttribute);
+  return call != nullptr && (call->hasFnAttr(kPlaceholderAttribute) ||
+                             call->getCalledOperand()->getName().starts_with(kParameterRead));
 }
 
 CallInst* atMost(CallInst* call, std::uint64_t largest) {

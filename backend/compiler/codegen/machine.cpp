@@ -4,6 +4,7 @@
 #include <llvm/IR/DiagnosticInfo.h>
 #include <llvm/IR/DiagnosticPrinter.h>
 #include <llvm/IR/LegacyPassManager.h>
+#include <llvm/IR/Verifier.h>
 #include <llvm/MC/TargetRegistry.h>
 #include <llvm/Passes/PassBuilder.h>
 #include <llvm/Support/TargetSelect.h>
@@ -120,6 +121,7 @@ void Machine::adopt(llvm::Module& module) const {
 }
 
 void Machine::run(llvm::Module& module, const Twine& pipeline) {
+  assert(!verifyModule(module, &errs()));
   ModulePassManager passes;
   cantFail(
       state_->builder.parsePassPipeline(passes, ("function(" + pipeline + "),globaldce").str()));
@@ -131,6 +133,7 @@ void Machine::run(llvm::Module& module, const Twine& pipeline) {
 FunctionAnalysisManager& Machine::analyses() { return state_->functions; }
 
 std::string Machine::emitPtx(llvm::Module& module) {
+  assert(!verifyModule(module, &errs()));
   std::string errors;
   module.getContext().setDiagnosticHandlerCallBack(collectErrors, &errors);
   SmallString<0> ptx;

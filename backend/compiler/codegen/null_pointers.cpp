@@ -15,16 +15,26 @@ bool mayBeNull(const Value* pointer) {
 
 }  // namespace
 
+void foldNullCasts(Function& function) {
+  for (Instruction& instruction : instructions(function)) {
+    for (Use& operand : instruction.operands()) {
+      if (isa<AddrSpaceCastOperator>(operand) &&
+          isa<ConstantPointerNull>(operand->stripPointerCasts())) {
+        operand.set(Constant::getNullValue(operand->getType()));
+      }
+    }
+  }
+}
+
 void preserveNullPointers(Function& function) {
+  foldNullCasts(function);
   for (AddrSpaceCastInst* cast : collect<AddrSpaceCastInst>(function)) {
     Value* source = cast->getPointerOperand();
     const bool involvesLocal =
         cast->getSrcAddressSpace() == kSharedSpace || cast->getDestAddressSpace() == kSharedSpace;
-    Constant* null = Constant::getNullValue(cast->getType());
-    if (isa<ConstantPointerNull>(source)) {
-      replaceInstruction(cast, null);
-    } else if (involvesLocal && mayBeNull(source)) {
+    if (involvesLocal && mayBeNull(source)) {
       Builder builder(cast);
+      Constant* null = Constant::getNullValue(cast->getType());
       Value* isNull = builder.CreateIsNull(source);
       Value* converted = builder.CreateAddrSpaceCast(source, cast->getType());
       replaceInstruction(cast, builder.CreateSelect(isNull, null, converted));

@@ -26,6 +26,11 @@ Function& lowerAddressSpaces(Function& kernel);
 
 // Gives division by zero, overflowing division and out-of-range float conversions a value.
 void defineResults(Function& function);
+// Struct arguments lie in the parameter block, which is read-only. The kernel gets copies, which
+// LLVM removes where nothing writes to them.
+void copyStructArguments(Function& kernel);
+// Stops that removal, which would be wrong once a copy's address has been cast to private memory.
+void keepStructCopies(Function& kernel);
 // Returns whether recursion remains.
 bool inlineCalls(Function& kernel);
 // Makes signed overflow wrap, except in loop counters and in arithmetic that only forms addresses.
@@ -34,6 +39,8 @@ void wrapIntegers(Function& function);
 void zeroUndefined(Function& function);
 // Keeps null a null across casts between local and generic pointers.
 void preserveNullPointers(Function& function);
+// Only the casts of a constant null, which address-space inference makes anew.
+void foldNullCasts(Function& function);
 // Chooses what is fused and what is approximate, and leaves LLVM no further freedom.
 void settleMath(Function& function, const CodeOptions& options);
 // Hides the operands of approximate instructions from constant folding.
