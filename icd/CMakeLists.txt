@@ -7,7 +7,7 @@ set_target_properties(cuttle_icd PROPERTIES
   UNITY_BUILD ON
   UNITY_BUILD_BATCH_SIZE 12)
 target_include_directories(cuttle_icd PRIVATE .)
-target_link_libraries(cuttle_icd PRIVATE cuttle_interface ${CMAKE_DL_LIBS})
+target_link_libraries(cuttle_icd PRIVATE cuttle_interface cuttle_trace ${CMAKE_DL_LIBS})
 foreach(part cuttle_cuda cuttle_compiler_client)
   if(TARGET ${part})
     target_link_libraries(cuttle_icd PRIVATE ${part})

@@ -1,5 +1,10 @@
-add_executable(cuttle_command main.cpp run.cpp)
+add_library(cuttle_process STATIC process.cpp)
+target_include_directories(cuttle_process INTERFACE ${PROJECT_SOURCE_DIR})
+
+add_executable(cuttle_command
+  cache.cpp compile.cpp devices.cpp doctor.cpp main.cpp occupancy.cpp report.cpp run.cpp)
 set_target_properties(cuttle_command PROPERTIES OUTPUT_NAME cuttle)
-target_link_libraries(cuttle_command PRIVATE cuttle_interface CLI11::CLI11 ${CMAKE_DL_LIBS})
-# Optimising CLI11 takes long and gains nothing.
-set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS -O0 SKIP_UNITY_BUILD_INCLUSION ON)
+target_link_libraries(cuttle_command PRIVATE cuttle_interface cuttle_cuda cuttle_compiler_client
+  cuttle_process CLI11::CLI11 nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
+# Optimising the option parser and JSON takes long and gains nothing.
+target_compile_options(cuttle_command PRIVATE -O0)

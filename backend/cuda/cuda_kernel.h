@@ -39,7 +39,7 @@ class CudaKernel final : public Kernel,
 
   [[nodiscard]] const Executable& executable() const { return *executable_; }
   [[nodiscard]] const KernelInfo& info() const { return info_; }
-  [[nodiscard]] const char* name() const { return name_; }
+  [[nodiscard]] const char* name() const override { return name_; }
 
  private:
   struct Ready {

@@ -1,5 +1,7 @@
 #include "cuda_stream.h"
 
+#include <cuttle/trace.h>
+
 #include "context.h"
 #include "launch_planner.h"
 
@@ -49,6 +51,9 @@ void CudaStream::plan(const Command& command) {
 
 void CudaStream::addTimers(const std::shared_ptr<Timing>& timing) {
   context_.utilities();
+  if (timing && plan_.variant != nullptr && trace::isOn()) {
+    timing->variant = trace::describe(*plan_.variant);
+  }
   for (Operation& operation : plan_.operations) {
     if (auto* grid = std::get_if<Grid>(&operation.step)) grid->mayOverlap = false;
   }

@@ -56,6 +56,7 @@ class LaunchPlanner {
       header_.programVariables = variables->address();
     }
     plan_.resources.push_back(&code_);
+    plan_.variant = &code_.specialization;
     for (std::size_t axis = 0; axis < 3; ++axis) {
       header_.firstId[axis] = header_.globalOffset[axis] = range_.offset[axis];
       header_.globalSize[axis] = range_.global[axis];

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cuttle/kernel_code.h>
+
 #include <vector>
 
 #include "cuda_memory.h"
@@ -14,7 +16,8 @@ struct Plan {
   std::vector<const Resource*> resources;
   Uses inherited;  // Earlier owners' commands on its memory.
   std::unique_ptr<CudaMemory> temporary;
-  Checkpoint trial;  // Has a tuner if that wants the command timed.
+  Checkpoint trial;                         // Has a tuner if that wants the command timed.
+  const Specialization* variant = nullptr;  // Of a launch.
 
   void reset(Sequence next) {
     sequence = next;
@@ -23,6 +26,7 @@ struct Plan {
     inherited.clear();
     temporary.reset();
     trial = {};
+    variant = nullptr;
   }
 
   template <typename Step>

@@ -1,7 +1,7 @@
 add_subdirectory(ptx)
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
-add_library(cuttle_emulator MODULE ${sources})
+add_library(cuttle_emulator SHARED ${sources})
 set_target_properties(cuttle_emulator PROPERTIES
   OUTPUT_NAME cuttle-emulator LIBRARY_OUTPUT_DIRECTORY ${CUTTLE_PRIVATE_DIR})
 target_link_libraries(cuttle_emulator PRIVATE cuttle_ptx cuttle_interface cuda_headers)

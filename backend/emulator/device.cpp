@@ -1,7 +1,7 @@
 #include "device.h"
 
-#include <algorithm>
-#include <cstring>
+#include <cuttle/architecture.h>
+
 #include <vector>
 
 #include "scheduler.h"
@@ -9,24 +9,6 @@
 
 namespace cuttle::emulator {
 namespace {
-
-struct Multiprocessor {
-  int architecture;
-  int threads;
-  int blocks;
-  int sharedKib;
-};
-
-// From the CUDA Programming Guide's table of compute capabilities, newest first.
-constexpr std::array<Multiprocessor, 9> kGenerations{{{120, 1536, 24, 100},
-                                                      {90, 2048, 32, 228},
-                                                      {89, 1536, 24, 100},
-                                                      {87, 1536, 16, 164},
-                                                      {86, 1536, 16, 100},
-                                                      {80, 2048, 32, 164},
-                                                      {75, 1024, 16, 64},
-                                                      {70, 2048, 32, 96},
-                                                      {0, 2048, 32, 48}}};
 
 struct Machine {
   std::vector<Device> devices = std::vector<Device>(settings().devices);
@@ -69,10 +51,7 @@ void requireCurrent(const Device* owner) {
 
 int deviceAttribute(CUdevice_attribute attribute) {
   const Settings& machine = settings();
-  const Multiprocessor& multiprocessor = *std::ranges::find_if(
-      kGenerations, [&](const auto& row) { return row.architecture <= machine.architecture; });
-  const int reservedShared = machine.architecture >= 80 ? 1024 : 0;
-  const int sharedBytes = multiprocessor.sharedKib << 10;
+  const Multiprocessor multiprocessor = multiprocessorOf(machine.architecture);
   const int unprohibitedMode = machine.busy ? CU_COMPUTEMODE_EXCLUSIVE_PROCESS : 0;
 #define ON(name) case CU_DEVICE_ATTRIBUTE_##name
   // clang-format off
@@ -93,9 +72,9 @@ int deviceAttribute(CUdevice_attribute attribute) {
     ON(MAX_BLOCKS_PER_MULTIPROCESSOR): return multiprocessor.blocks;
     ON(MAX_REGISTERS_PER_BLOCK): ON(MAX_REGISTERS_PER_MULTIPROCESSOR): return kBlockRegisters;
     ON(MAX_SHARED_MEMORY_PER_BLOCK): return kDefaultSharedBytes;
-    ON(MAX_SHARED_MEMORY_PER_BLOCK_OPTIN): return sharedBytes - reservedShared;
-    ON(MAX_SHARED_MEMORY_PER_MULTIPROCESSOR): return sharedBytes;
-    ON(RESERVED_SHARED_MEMORY_PER_BLOCK): return reservedShared;
+    ON(MAX_SHARED_MEMORY_PER_BLOCK_OPTIN): return multiprocessor.blockSharedBytes();
+    ON(MAX_SHARED_MEMORY_PER_MULTIPROCESSOR): return multiprocessor.sharedBytes;
+    ON(RESERVED_SHARED_MEMORY_PER_BLOCK): return multiprocessor.reservedSharedBytes();
     ON(TOTAL_CONSTANT_MEMORY): return 64 << 10;
     ON(L2_CACHE_SIZE): return 4 << 20;
     ON(CLOCK_RATE): ON(MEMORY_CLOCK_RATE): return 1'000'000;

@@ -3,6 +3,8 @@
 // Entry points throw Error; these turn it into a status, and report its sentence to the context of
 // `subject`, which is any handle that the call was given, valid or not.
 
+#include <cuttle/trace.h>
+
 #include <type_traits>
 
 #include "core/object.h"
@@ -14,6 +16,7 @@ cl_int reportCurrentException(const void* subject, const char* function) noexcep
 
 template <typename Body>
 cl_int guard(const void* subject, Body body, const char* function = __builtin_FUNCTION()) noexcept {
+  const trace::HostCall traced(function);
   try {
     body();
     return CL_SUCCESS;

@@ -1,5 +1,7 @@
 #include "core/queue.h"
 
+#include <cuttle/trace.h>
+
 #include <algorithm>
 
 namespace cuttle::icd {
@@ -107,7 +109,8 @@ void Queue::submitOne(const Work& work, const Interest& interest) {
     storage.fetch(device_, stream_, use.object->description().range,
                   onlyReads ? Access::Read : use.access);
   }
-  last_ = stream_->submit(work.command, interest);
+  last_ = trace::isOn() ? trace::submit(stream_, work.command, interest)
+                        : stream_->submit(work.command, interest);
   for (const Use& use : work.uses) {
     if (use.argument == Use::kIndirect) keepUntil({stream_, last_}, Ref<MemoryObject>(use.object));
   }

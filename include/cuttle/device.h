@@ -57,6 +57,7 @@ struct KernelResources {
 class Kernel {
  public:
   virtual ~Kernel() = default;
+  [[nodiscard]] virtual const char* name() const = 0;
   virtual const KernelResources& resources() = 0;
   // The local size that the kernel sees when the program leaves it open.
   virtual Size3 chooseLocalSize(const NdRange& range, std::size_t localArgumentBytes) = 0;

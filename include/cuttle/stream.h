@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <string>
 
 namespace cuttle {
 
@@ -23,6 +24,7 @@ struct Milestone {
 struct Timing {
   std::uint64_t start = 0;
   std::uint64_t end = 0;
+  std::string variant;  // While tracing, how a launch's code is specialised. Set by submit.
 };
 
 // What the caller will want to know of a command. The less, the cheaper the command.

@@ -1,0 +1,30 @@
+#include <cuttle/trace.h>
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace cuttle::trace {
+
+std::string describe(const Specialization& variant) {
+  std::string words;
+  const auto mention = [&](bool applies, const std::string& fact) {
+    if (applies) words += (words.empty() ? "" : ", ") + fact;
+  };
+  const auto shape = [](const Shape& size) {
+    return fmt::format("{}x{}x{}", size[0], size[1], size[2]);
+  };
+  const auto known = std::ranges::count_if(
+      variant.arguments, [](const ArgumentFacts& argument) { return !argument.value.empty(); });
+  mention(variant.wideIds, "64-bit ids");
+  mention(known > 0, fmt::format("known values: {}", known));
+  mention(variant.localSize || variant.globalSize, "known sizes");
+  mention(variant.disjointBuffers, "no aliasing");
+  mention(variant.block.has_value(), "blocks of " + shape(variant.block.value_or(Shape{})));
+  mention(variant.itemsPerThread != Shape{1, 1, 1},
+          shape(variant.itemsPerThread) + " items a thread");
+  mention(variant.unrollDepth != 0, fmt::format("unrolled by {}", variant.unrollDepth));
+  mention(words.empty() && variant != Specialization{}, "known buffer layout");
+  return words;
+}
+
+}  // namespace cuttle::trace

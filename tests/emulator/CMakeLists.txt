@@ -1,0 +1,1 @@
+cuttle_add_test(emulator_tests LABELS runtime LIBRARIES cuttle_emulator cuda_headers)

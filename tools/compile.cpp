@@ -1,0 +1,179 @@
+#include <cuttle/device.h>
+#include <cuttle/error.h>
+#include <cuttle/host.h>
+#include <cuttle/kernel_code.h>
+
+#include <cctype>
+#include <filesystem>
+#include <fstream>
+
+#include "commands.h"
+#include "occupancy.h"
+#include "process.h"
+#include "report.h"
+
+namespace cuttle::tool {
+namespace {
+
+constexpr std::uintmax_t kMostSourceBytes = 256 << 20;
+constexpr std::uint32_t kAssumedDriver = 13000;
+
+constexpr auto kKernelColumns = std::to_array<Field>({
+    {"name", "Kernel"},
+    {"registers", "Registers"},
+    {"spillBytes", "Spills"},
+    {"privateBytes", "Private"},
+    {"localBytes", "Local"},
+    {"groupSize", "Group size"},
+    {"occupancyPercent", "Occupancy, %"},
+    {"limitedBy", "Limited by"},
+});
+
+struct Assembled {
+  std::uint32_t registers = 0;
+  std::uint32_t privateBytes = 0;
+  std::optional<std::uint32_t> spillBytes;
+};
+
+Source readSource(const std::filesystem::path& file) {
+  if (file_size(file) > kMostSourceBytes) throw std::runtime_error("The file is over 256 MiB.");
+  std::ifstream stream(file, std::ios::binary);
+  if (!stream) throw std::runtime_error("Cannot read " + file.string() + ".");
+  Source source{.text = {std::istreambuf_iterator(stream), {}}};
+  if (source.text.starts_with("\x03\x02\x23\x07")) {
+    source.language = Source::Language::SpirV;
+  } else {
+    // Diagnostics name the file. The mark is allowed only at the very start.
+    if (source.text.starts_with("\xEF\xBB\xBF")) source.text.erase(0, 3);
+    const std::string name =
+        Json(file.string()).dump(-1, ' ', false, Json::error_handler_t::replace);
+    source.text.insert(0, fmt::format("#line 1 {}\n", name));
+  }
+  return source;
+}
+
+// The number in front of `words` in an assembler's log.
+std::optional<std::uint32_t> numberBefore(const std::string& log, std::string_view words) {
+  const std::size_t end = log.find(words);
+  if (end == std::string::npos || end == 0 || std::isdigit(log[end - 1]) == 0) return {};
+  return std::stoul(log.substr(log.find_last_not_of("0123456789", end - 1) + 1, 10));
+}
+
+class Compilation {
+ public:
+  explicit Compilation(const CompileOptions& options) {
+    if (options.architecture != 0) {
+      useToolkit(options.architecture);
+    } else if (devices().empty()) {
+      throw std::runtime_error(whyNoDevices() + " To compile without a GPU, give --arch.");
+    } else {
+      device_ = devices().front();
+      target_ = device_->target();
+    }
+    const BuildResult built = buildProgram(readSource(options.file), options.buildOptions, target_);
+    fmt::print(stderr, "{}", built.log);
+    if (!built.module) throw std::runtime_error("The build failed.");
+    module_ = built.module;
+  }
+
+  [[nodiscard]] const std::vector<KernelInfo>& kernels() const { return module_->kernels; }
+  [[nodiscard]] bool canAssemble() const { return device_ != nullptr || hasPtxas_; }
+
+  [[nodiscard]] std::string ptx(const KernelInfo& kernel) const {
+    return generateKernel(*module_, kernel.name, target_, {}).ptx;
+  }
+
+  [[nodiscard]] std::string llvm() const { return portableIrText(*module_); }
+
+  [[nodiscard]] Json report(const KernelInfo& kernel) const {
+    Json row;
+    for (const Field& column : kKernelColumns) row[column.key] = nullptr;
+    row.update({{"name", kernel.name}, {"localBytes", kernel.localArrayBytes}});
+    if (!canAssemble()) return row;
+    const Assembled code = device_ != nullptr ? onDevice(kernel) : withToolkit(kernel);
+    const auto [x, y, z] = kernel.requiredLocalSize;
+    const Occupancy occupancy = occupancyOf(multiprocessorOf(target_.architecture), code.registers,
+                                            kernel.localArrayBytes, x * y * z);
+    row.update({{"registers", code.registers},
+                {"privateBytes", code.privateBytes},
+                {"groupSize", occupancy.groupSize},
+                {"occupancyPercent", occupancy.percent},
+                {"limitedBy", occupancy.limit}});
+    if (code.spillBytes) row["spillBytes"] = *code.spillBytes;
+    return row;
+  }
+
+ private:
+  void useToolkit(std::uint32_t architecture) {
+    target_ = {architecture, kAssumedDriver, multiprocessorOf(architecture).blockSharedBytes()};
+    const std::string version = runToEnd({"ptxas", "--version"}).output;
+    constexpr std::string_view kRelease = "release ";
+    if (const std::size_t at = version.find(kRelease); at != std::string::npos) {
+      const std::string release = version.substr(at + kRelease.size());
+      hasPtxas_ = true;
+      target_.driverVersion =
+          std::stoul(release) * 1000 + std::stoul(release.substr(release.find('.') + 1)) * 10;
+    }
+  }
+
+  [[nodiscard]] Assembled onDevice(const KernelInfo& kernel) const {
+    const auto loaded = device_->load(module_)->kernel(&kernel - kernels().data());
+    const KernelResources& resources = loaded->resources();
+    Assembled code{static_cast<std::uint32_t>(resources.registers),
+                   static_cast<std::uint32_t>(resources.privateBytes)};
+    // The driver counts spills as private memory.
+    if (code.privateBytes == 0) code.spillBytes = 0;
+    return code;
+  }
+
+  [[nodiscard]] Assembled withToolkit(const KernelInfo& kernel) const {
+    const auto streams = std::filesystem::path("/proc/self/fd");
+    const Finished run = runToEnd({"ptxas", "-v", fmt::format("-arch=sm_{}", target_.architecture),
+                                   "-o", streams / "1", streams / "0"},
+                                  ptx(kernel));
+    const auto registers = numberBefore(run.errors, " registers");
+    if (run.status != 0 || !registers) throw std::runtime_error(run.errors + "ptxas failed.");
+    return {*registers, numberBefore(run.errors, " bytes stack frame").value_or(0),
+            numberBefore(run.errors, " bytes spill stores")};
+  }
+
+  Device* device_ = nullptr;
+  bool hasPtxas_ = false;
+  Target target_;
+  std::shared_ptr<const Module> module_;
+};
+
+}  // namespace
+
+int compileFile(const CompileOptions& options) {
+  const Compilation compilation(options);
+  if (!options.kernel.empty() &&
+      std::ranges::count(compilation.kernels(), options.kernel, &KernelInfo::name) == 0) {
+    throw std::runtime_error(fmt::format("{} has no kernel {}.", options.file, options.kernel));
+  }
+  if (options.emit == "llvm") {
+    fmt::print("{}", compilation.llvm());
+    return 0;
+  }
+  Json rows = Json::array();
+  for (const KernelInfo& kernel : compilation.kernels()) {
+    if (!options.kernel.empty() && kernel.name != options.kernel) continue;
+    if (options.emit.empty()) {
+      rows.push_back(compilation.report(kernel));
+    } else {
+      fmt::print("{}", compilation.ptx(kernel));
+    }
+  }
+  if (!options.emit.empty()) return 0;
+  if (!compilation.canAssemble()) {
+    printLine("With --arch, the resource figures need the CUDA Toolkit's ptxas on PATH.");
+  }
+  if (options.json) {
+    printJson(rows);
+  } else {
+    printTable(rows, kKernelColumns);
+  }
+  return 0;
+}
+
+}  // namespace cuttle::tool
