@@ -62,6 +62,15 @@ TEST_F(Build, FindsInlinePtxInCallees) {
   EXPECT_FALSE(module->kernels.at(1).usesInlinePtx);
 }
 
+TEST_F(Build, KeepsOnlyVariablesThatNeedAnAddressInTheBuffer) {
+  const std::string source = R"(
+    const int table[] = {1, 2, 3};
+    const int pointed[] = {4, 5};
+    const global int* global pointer;
+    kernel void k(global int* o) { *o = table[*o], pointer = pointed + *o; })";
+  EXPECT_EQ(build(source, "-cl-std=CL3.0")->variableBytes, sizeof(cl_int2) + sizeof(cl_ulong));
+}
+
 TEST_F(Build, FailsForWhatIsUndefined) {
   EXPECT_THAT(failureLog(tryBuild("int f(int);\nkernel void k(global int* o) { *o = f(1); }")),
               HasSubstr("<source>:2:37: error: function 'f' is used but never defined"));

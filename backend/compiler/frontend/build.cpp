@@ -6,6 +6,7 @@
 #include <llvm/IR/Module.h>
 #include <llvm/Linker/Linker.h>
 
+#include "frontend/constant_tables.h"
 #include "frontend/executable.h"
 #include "frontend/opencl_c.h"
 #include "frontend/portable_ir.h"
@@ -30,6 +31,7 @@ void prepareContext(llvm::LLVMContext& context, std::string& log) {
 // `module` has its type and options, and its bitcode if that is already written.
 void finishBuild(llvm::Module& ir, Module module, const Target& target, Built& built) {
   if (module.type == CL_PROGRAM_BINARY_TYPE_EXECUTABLE) {
+    if (module.bitcode.empty()) moveTablesToConstantSpace(ir);
     const std::string errors = describeExecutable(ir, target, module);
     built.log += errors;
     if (!errors.empty()) return;
