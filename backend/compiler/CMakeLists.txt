@@ -42,8 +42,3 @@ install(TARGETS cuttle_compiler DESTINATION ${CUTTLE_PRIVATE_DESTINATION})
 
 include(spirv_translator.cmake)
 
-# Lets the process link until the code generator exists.
-add_library(cuttle_compiler_pending STATIC pending/generate.cpp)
-target_include_directories(cuttle_compiler_pending PRIVATE .)
-target_link_libraries(cuttle_compiler_pending PRIVATE cuttle_interface)
-target_link_libraries(cuttle_compiler_core INTERFACE cuttle_compiler_pending)
