@@ -1,0 +1,1 @@
+cuttle_add_test(stream_tests LABELS runtime LIBRARIES cuttle_test_support)
