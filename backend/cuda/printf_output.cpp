@@ -14,7 +14,6 @@ namespace cuttle {
 namespace {
 
 using Bytes = std::span<const std::byte>;
-using Kind = PrintfTag::Kind;
 
 std::optional<Bytes> takeBytes(Bytes& rest, std::size_t count) {
   if (count > rest.size()) return std::nullopt;
@@ -58,10 +57,10 @@ void parseItems(Bytes record, std::span<const std::string> literals, std::vector
     const auto data = takeBytes(record, tag.paddedBytes());
     if (!data) return;
     Item item{tag, *data, std::nullopt};
-    if (tag.kind == Kind::Literal) {
+    if (tag.kind == PrintfTag::Kind::Literal) {
       if (tag.count >= literals.size()) return;
       item.text = literals[tag.count];
-    } else if (tag.kind == Kind::Text) {
+    } else if (tag.kind == PrintfTag::Kind::Text) {
       if (tag.elementBytes != 1) return;
       item.text = std::string_view(reinterpret_cast<const char*>(data->data()), tag.count);
     } else if (!std::has_single_bit(tag.elementBytes) || tag.count == 0 ||
@@ -137,7 +136,7 @@ class Printer {
       return true;
     }
     const bool wantsReal = std::strchr("fFeEgGaA", conversion.letter) != nullptr;
-    if (wantsReal != (item->tag.kind == Kind::Real)) return false;
+    if (wantsReal != (item->tag.kind == PrintfTag::Kind::Real)) return false;
     for (std::size_t element = 0; element < item->tag.count; ++element) {
       if (element > 0) out_ += ',';
       if (wantsReal) {
