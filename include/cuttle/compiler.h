@@ -17,6 +17,8 @@ struct Target {
   std::uint32_t architecture = 0;   // 90 for sm_90.
   std::uint32_t driverVersion = 0;  // As cuDriverGetVersion gives it; it limits the PTX version.
   std::uint64_t localMemoryBytes = 0;
+  bool checksBounds = false;  // Kernels report and skip bad accesses (bounds_abi.h).
+  bool keepsLines = false;    // Their code says which source line it is from.
 
   bool operator==(const Target&) const = default;
 };

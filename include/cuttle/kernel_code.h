@@ -94,6 +94,7 @@ struct KernelCode {
 
   std::uint32_t imageBytes = 0;  // kImageFieldBytes for each of imageFields.
   std::vector<ImageField> imageFields;
+  std::uint32_t boundsBytes = 0;           // Of checked code (bounds_abi.h).
   std::vector<std::string> printfFormats;  // Empty unless it calls printf.
 };
 
