@@ -18,6 +18,7 @@ constexpr const char* kVariables = R"(Environment:
   CUTTLE_COMPILER_MIB=N      The memory limit of a compiler process (default: 4096)
   CUTTLE_AS_NVIDIA=1         As run --as-nvidia
   CUTTLE_CHECK=1             As run --check
+  CUTTLE_LINES=0|1           Source lines in machine code (default: under ncu and compute-sanitizer)
   CUTTLE_PROFILE=1           As run --profile
   CUTTLE_TRACE=FILE          As run --trace, but adds to a trace that is there
   CUDA_VISIBLE_DEVICES=LIST  Which GPUs CUDA, and so Cuttle, shows

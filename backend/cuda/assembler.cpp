@@ -31,13 +31,16 @@ MachineCode assemble(const std::string& ptx, const CodeOptions& options) {
   std::string notes(kLogBytes, '\0');
   std::array keys{CU_JIT_ERROR_LOG_BUFFER, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES,
                   CU_JIT_INFO_LOG_BUFFER,  CU_JIT_INFO_LOG_BUFFER_SIZE_BYTES,
-                  CU_JIT_LOG_VERBOSE,      CU_JIT_MAX_REGISTERS};
-  std::array<void*, keys.size()> values{errors.data(),
-                                        optionValue(kLogBytes - 1),
-                                        notes.data(),
-                                        optionValue(kLogBytes - 1),
-                                        optionValue(options.verbose ? 1 : 0),
-                                        optionValue(options.maxRegisters)};
+                  CU_JIT_LOG_VERBOSE,      CU_JIT_GENERATE_LINE_INFO,
+                  CU_JIT_MAX_REGISTERS};
+  std::array<void*, keys.size()> values{
+      errors.data(),
+      optionValue(kLogBytes - 1),
+      notes.data(),
+      optionValue(kLogBytes - 1),
+      optionValue(options.verbose ? 1 : 0),
+      optionValue(ptx.find("\t.loc\t") != std::string::npos ? 1 : 0),
+      optionValue(options.maxRegisters)};
   CUlinkState state = nullptr;
   check(cuda().cuLinkCreate(keys.size() - (options.maxRegisters == 0 ? 1 : 0), keys.data(),
                             values.data(), &state));

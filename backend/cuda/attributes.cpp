@@ -87,6 +87,11 @@ DeviceAttributes readAttributes(CUdevice device) {
 Target chooseTarget(const DeviceAttributes& attributes) {
   Target target{attributes.capabilityMajor * 10 + attributes.capabilityMinor,
                 static_cast<std::uint32_t>(cuda().version), attributes.localMemoryBytes};
+  target.checksBounds = settingIsOn("CUTTLE_CHECK");
+  // Nsight Compute and compute-sanitizer set these in the program that they start.
+  const bool isWatched = !setting("NV_COMPUTE_PROFILER_PERFWORKS_DIR").empty() ||
+                         !setting("NV_SANITIZER_INJECTION_PORT_BASE").empty();
+  target.keepsLines = setting("CUTTLE_LINES").empty() ? isWatched : settingIsOn("CUTTLE_LINES");
   const std::string_view wanted = setting("CUTTLE_ARCH");
   if (wanted.empty()) return target;
   const std::string_view digits = wanted.substr(wanted.starts_with("sm_") ? 3 : 0);

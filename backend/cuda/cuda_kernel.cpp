@@ -22,7 +22,10 @@ CudaKernel::Ready::Ready(CudaKernel& kernel)
       tuned{kernel.info_, code.code, code.key,
             kernel.executable_->context.attributes().multiprocessors} {
   tuned.creatorWaits = kernel.creatorWaits_;
-  if (kernel.info_.name != kInitializerKernel) tuner = createTuner(tuned, kernel);
+  if (kernel.info_.name != kInitializerKernel &&
+      !kernel.executable_->context.target().checksBounds) {
+    tuner = createTuner(tuned, kernel);
+  }
 }
 
 const LoadedCode& CudaKernel::withWideIds() {

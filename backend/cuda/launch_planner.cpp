@@ -2,6 +2,7 @@
 
 #include <cstdio>
 
+#include "bounds.h"
 #include "context.h"
 #include "cuda_kernel.h"
 #include "image.h"
@@ -30,7 +31,8 @@ void printRecords(Context& context, std::uint64_t buffer, const std::vector<std:
   if (header.usedBytes == 0) return;
   std::vector<std::byte> records(std::min(header.usedBytes, kPrintfBufferBytes - sizeof header));
   read(buffer + sizeof header, records.data(), records.size());
-  const std::string text = formatPrintf(formats, records);
+  std::string text = formatPrintf(formats, records);
+  if (context.target().checksBounds) text = takeBadAccesses(text);
   std::fwrite(text.data(), 1, text.size(), stdout);
   std::fflush(stdout);
 }
@@ -144,10 +146,14 @@ class LaunchPlanner {
   void fillParameters(Grid& grid) const {
     const KernelInfo& info = kernel_.info();
     const std::size_t images = headerOffset(info.argumentBytes) + sizeof(LaunchHeader);
-    grid.parameters.resize(alignUp(images + code_.code.imageBytes, kParameterBlockAlignment));
+    const std::size_t bounds = images + code_.code.imageBytes;
+    grid.parameters.resize(alignUp(bounds + code_.code.boundsBytes, kParameterBlockAlignment));
     std::copy_n(launch_.arguments.data(), info.argumentBytes, grid.parameters.data());
     if (code_.code.imageBytes > 0) {
       describeImages(info, code_.code, launch_, {&grid.parameters[images], code_.code.imageBytes});
+    }
+    if (code_.code.boundsBytes > 0) {
+      describeBounds(info, launch_, {&grid.parameters[bounds], code_.code.boundsBytes});
     }
 
     std::size_t shared = code_.code.dynamicLocalBytes;

@@ -21,7 +21,8 @@ std::string RecentKernels::explain(std::string_view cause, Sequence completed) c
     if (name != nullptr && entry.sequence > completed) suspects.insert(name);
   }
   if (suspects.empty()) return fmt::format("The device failed: {}.", cause);
-  return fmt::format("The device failed in kernel {}: {}.", fmt::join(suspects, " or "), cause);
+  return fmt::format("The device failed in kernel {}: {}. `cuttle run --check` finds bad accesses.",
+                     fmt::join(suspects, " or "), cause);
 }
 
 }  // namespace cuttle

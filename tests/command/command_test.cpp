@@ -3,6 +3,7 @@
 #include <fstream>
 #include <nlohmann/json.hpp>
 #include <set>
+#include <sstream>
 
 #include "support/environment.h"
 #include "tools/process.h"
@@ -70,7 +71,7 @@ TEST_F(CommandTest, HelpCoversEveryVariable) {
     if (!entry.is_regular_file()) continue;
     std::ifstream binary(entry.path(), std::ios::binary);
     for (std::string text; std::getline(binary, text, '\0');) {
-      if (text.starts_with("CUTTLE_") &&
+      if (text.starts_with("CUTTLE_") && !text.ends_with('_') &&
           text.find_first_not_of("ABCDEFGHIJKLMNOPQRSTUVWXYZ_") == std::string::npos) {
         names.insert(text);
       }
@@ -148,6 +149,51 @@ TEST_F(CommandTest, CompileNeedsNeitherAGpuNorTheToolkit) {
   EXPECT_THAT(ptx, HasSubstr(".target sm_80"));
   EXPECT_THAT(ptx, Not(HasSubstr("turn")));
   EXPECT_THAT(with("--emit=llvm").output, ContainsRegex("define .*@add"));
+}
+
+TEST_F(CommandTest, NvidiasToolsGetSourceLinesAndTheSameCode) {
+  const std::string source = file("two.cl", kTwoKernels);
+  const auto ptxWith = [&](const Words& variables) {
+    return cuttle({"compile", source, "--options=-DSTEP=1", "--kernel=turn", "--emit=ptx"},
+                  variables)
+        .output;
+  };
+  const auto instructionsOf = [](const std::string& ptx) {
+    Words instructions;
+    std::istringstream lines(ptx);
+    for (std::string line; std::getline(lines, line);) {
+      if (line.ends_with(';')) instructions.push_back(line);
+    }
+    return instructions;
+  };
+  const std::string plain = ptxWith({});
+  EXPECT_THAT(plain, Not(HasSubstr(".loc\t")));
+  for (const char* variable : {"CUTTLE_LINES=1", "NV_SANITIZER_INJECTION_PORT_BASE=1",
+                               "NV_COMPUTE_PROFILER_PERFWORKS_DIR=/"}) {
+    const std::string ptx = ptxWith({variable});
+    EXPECT_THAT(ptx, ContainsRegex("\\.loc\t[0-9] 7 [^;]*\tst\\.global"));
+    EXPECT_THAT(ptx, ContainsRegex("\\.file\t.*two\\.cl"));
+    EXPECT_THAT(ptx, Not(ContainsRegex("\\.target[^\n]*debug")));
+    EXPECT_EQ(instructionsOf(ptx), instructionsOf(plain));
+  }
+}
+
+TEST_F(CommandTest, CheckLetsASoundProgramPass) {
+  const auto run = cuttle({"run", "--check", "--", example});
+  EXPECT_EQ(run.status, 0);
+  EXPECT_EQ(run.errors, "");
+}
+
+// Not even root can write to /proc.
+TEST_F(CommandTest, AReadOnlyOrMissingHomeCostsNoResult) {
+  const auto absent = scratchDirectory() / "absent";
+  for (const std::string& home : {std::string("/proc"), absent.string(), std::string()}) {
+    const auto run =
+        cuttle({"run", "--", example}, {"CUTTLE_CACHE_DIR=", "XDG_CACHE_HOME=", "HOME=" + home});
+    EXPECT_EQ(run.status, 0);
+    EXPECT_EQ(run.errors, "");
+  }
+  EXPECT_FALSE(exists(absent));
 }
 
 TEST_F(CommandTest, DiagnosticsNameTheFile) {

@@ -6,3 +6,5 @@ target_link_libraries(fault_scenarios PRIVATE cuttle_test_support Threads::Threa
 
 cuttle_add_test(fault_tests LABELS runtime
   LIBRARIES cuttle_test_support cuttle_process DEPENDS fault_scenarios)
+# Other programs would disturb its reading of the GPU's memory.
+set_tests_properties(fault_tests PROPERTIES RUN_SERIAL ON)

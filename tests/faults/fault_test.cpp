@@ -1,6 +1,7 @@
 #include <gmock/gmock.h>
 
 #include <algorithm>
+#include <iostream>
 #include <map>
 #include <sstream>
 
@@ -90,18 +91,40 @@ TEST(Faults, APrintfFloodLosesOnlyWholeLines) {
                                              ::testing::Pair("said", ::testing::Gt(10'000))));
 }
 
+struct Footprint {
+  std::size_t host = 0;
+  std::size_t device = 0;
+};
+
+// Halfway through the scenario, and at its end.
+std::array<Footprint, 2> footprintsOf(const char* scenario) {
+  const std::string output = play(scenario).output;
+  std::cout << output;
+  std::istringstream words(output);
+  std::array<Footprint, 2> footprints;
+  std::string word;
+  for (auto& [host, device] : footprints) words >> word >> host >> word >> device;
+  return footprints;
+}
+
+// The pool may grow to the most that 8 threads hold at once. Each cycle that leaked would add 1
+// MiB.
+constexpr std::size_t kPoolSlack = 256 << 20;
+
 TEST(Faults, EightThreadsCreateLaunchAndRelease) {
-  EXPECT_THAT(play("churn", {"CUTTLE_EMULATE_MEMORY=512"}).output, HasSubstr("resident"));
+  if (!onEmulator()) GTEST_SKIP() << "A GPU runs the longer test.";
+  const auto [halfway, atEnd] = footprintsOf("churn");
+  EXPECT_GT(halfway.host, 0);
+  EXPECT_LE(atEnd.device, halfway.device + kPoolSlack);
 }
 
 TEST(Faults, AMillionCyclesLeaveMemoryFlat) {
   SKIP_WITHOUT_GPU();
-  std::string word;
-  std::size_t halfway = 0;
-  std::size_t atEnd = 0;
-  std::istringstream(play("long-churn").output) >> word >> halfway >> word >> atEnd;
-  EXPECT_GT(halfway, 0);
-  EXPECT_LT(atEnd, halfway + (8 << 20));
+  const auto [halfway, atEnd] = footprintsOf("long-churn");
+  EXPECT_GT(halfway.host, 0);
+  EXPECT_LT(atEnd.host, halfway.host + (8 << 20));
+  EXPECT_GT(halfway.device, 0);
+  EXPECT_LE(atEnd.device, halfway.device + kPoolSlack);
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 #include "codegen/generate.h"
 
 #include <cuttle/error.h>
+#include <llvm/IR/DebugInfo.h>
 
 #include "codegen/builtin_library.h"
 #include "codegen/image_lowering.h"
@@ -38,6 +39,8 @@ class Generator {
         info_(findKernelInfo(program, name)),
         specialization_(specialization),
         architecture_(ptxArchitecture(target)),
+        checksBounds_(target.checksBounds),
+        keepsLines_(target.keepsLines || target.checksBounds),
         module_(loadKernel(program.bitcode, name, context_)),
         kernel_(name == kInitializerKernel ? &buildInitializer(*module_)
                                            : module_->getFunction(name)),
@@ -64,6 +67,11 @@ class Generator {
   }
 
   void lowerPortableIr() {
+    if (keepsLines_) {
+      keepOnlyLines(*module_);
+    } else {
+      StripDebugInfo(*module_);
+    }
     lowerProgramVariables(*module_, info_);
     isolateKernel(*kernel_, options_);
     lowerImages(*kernel_, info_, specialization_, code_);
@@ -84,6 +92,7 @@ class Generator {
     copyStructArguments(*kernel_);
     code_.isRecursive = inlineCalls(*kernel_);
     run("sroa");
+    if (checksBounds_) checkBounds(*kernel_, info_, code_);
     eachFunction([](Function& function) {
       wrapIntegers(function);
       zeroUndefined(function);
@@ -167,8 +176,9 @@ class Generator {
     eachFunction([&](Function& function) { revealApproximateOperands(function, info_); });
     mapThreads(*kernel_, info_, specialization_, layout_, code_.takesAnyBlock);
     code_.dynamicLocalBytes = placeLocalArrays(*kernel_);
-    kernel_ = &packParameters(*kernel_, info_, code_.imageBytes);
+    kernel_ = &packParameters(*kernel_, info_, code_.imageBytes + code_.boundsBytes);
     finishEntry(*kernel_, info_, specialization_, options_, architecture_);
+    if (keepsLines_) describeLines(*module_);
     code_.entry = kernel_->getName();
     code_.ptx = machine_.emitPtx(*module_);
   }
@@ -177,6 +187,8 @@ class Generator {
   KernelInfo info_;
   Specialization specialization_;
   std::uint32_t architecture_;
+  bool checksBounds_;
+  bool keepsLines_;
   LLVMContext context_;
   std::unique_ptr<llvm::Module> module_;
   Function* kernel_;

@@ -1,4 +1,3 @@
-#include <llvm/IR/DebugInfo.h>
 #include <llvm/IR/InlineAsm.h>
 #include <llvm/IR/MDBuilder.h>
 #include <llvm/Transforms/Utils/Cloning.h>
@@ -46,7 +45,6 @@ void keepCarryChainInOrder(CallInst& call) {
 
 void isolateKernel(Function& kernel, const CodeOptions& options) {
   llvm::Module& module = *kernel.getParent();
-  StripDebugInfo(module);
   eraseUnreachable(kernel);
   if (!kernel.use_empty()) {  // A PTX entry cannot be called.
     ValueToValueMapTy map;

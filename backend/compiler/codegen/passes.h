@@ -15,6 +15,8 @@ namespace cuttle::codegen {
 Function& buildInitializer(llvm::Module& module);
 // Makes functions find program variables in that buffer.
 void lowerProgramVariables(llvm::Module& module, const KernelInfo& info);
+// Reduces debug information to each instruction's place in the source.
+void keepOnlyLines(llvm::Module& module);
 // Drops all that the kernel does not reach, and the attributes that suit another target.
 void isolateKernel(Function& kernel, const CodeOptions& options);
 // Turns calls of work-item functions into the queries of launch.h.
@@ -33,6 +35,8 @@ void copyStructArguments(Function& kernel);
 void keepStructCopies(Function& kernel);
 // Returns whether recursion remains.
 bool inlineCalls(Function& kernel);
+// Makes accesses that leave their buffer or array report themselves instead. Sets boundsBytes.
+void checkBounds(Function& kernel, const KernelInfo& info, KernelCode& code);
 // Makes signed overflow wrap, except in loop counters and in arithmetic that only forms addresses.
 void wrapIntegers(Function& function);
 // Makes uninitialised values zero.
@@ -98,9 +102,12 @@ void mapThreads(Function& kernel, const KernelInfo& info, const Specialization& 
 std::uint32_t placeLocalArrays(Function& kernel);
 GlobalVariable* dynamicLocalMemory(llvm::Module& module);
 // Returns the kernel's replacement, whose one parameter is the block of kernel_abi.h.
-Function& packParameters(Function& kernel, const KernelInfo& info, std::uint32_t imageBytes);
+// `trailingBytes` follow its header.
+Function& packParameters(Function& kernel, const KernelInfo& info, std::uint32_t trailingBytes);
 // Makes the function a PTX entry with its launch bounds, and gives every symbol a PTX name.
 void finishEntry(Function& kernel, const KernelInfo& info, const Specialization& specialization,
                  const CodeOptions& options, std::uint32_t architecture);
+// Makes the PTX name the lines that keepOnlyLines left.
+void describeLines(llvm::Module& module);
 
 }  // namespace cuttle::codegen

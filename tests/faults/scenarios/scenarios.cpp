@@ -46,11 +46,16 @@ bool allEqual(const Values& values, int value) {
   return std::ranges::count(values, value) == std::ssize(values);
 }
 
-std::string emulatorReport() {
+// Calls a function of the driver that Cuttle has loaded.
+template <typename Result = int, typename... Args>
+Result callDriver(const char* name, Args... args) {
   const auto path = buildDirectory() / "lib/cuttle/libcuttle-emulator.so";
-  void* emulator = dlopen(path.c_str(), RTLD_NOW);
-  return reinterpret_cast<const char* (*)()>(dlsym(emulator, "cuttleEmulatorReport"))();
+  void* emulator = dlopen(path.c_str(), RTLD_NOW | RTLD_NOLOAD);
+  void* driver = emulator != nullptr ? emulator : dlopen("libcuda.so.1", RTLD_NOW);
+  return reinterpret_cast<Result (*)(Args...)>(dlsym(driver, name))(args...);
 }
+
+std::string emulatorReport() { return callDriver<const char*>("cuttleEmulatorReport"); }
 
 class Scenario : public OpenClTest {
  public:
@@ -220,10 +225,15 @@ void floodPrintf() {
 void printFootprint() {
   std::size_t pages = 0;
   std::ifstream("/proc/self/statm") >> pages >> pages;
-  std::cout << "resident " << pages * getpagesize() << '\n';
+  void* primary = nullptr;
+  std::size_t unused = 0;
+  std::size_t total = 0;
+  callDriver("cuDevicePrimaryCtxRetain", &primary, 0);
+  callDriver("cuCtxSetCurrent", primary);
+  callDriver("cuMemGetInfo_v2", &unused, &total);
+  std::cout << "host " << pages * getpagesize() << " device " << total - unused << '\n';
 }
 
-// A leak of device memory ends in an error, since a round asks for more than any GPU has.
 void churn(std::size_t cycles) {
   const Scenario scenario;
   const auto work = [&] {

@@ -1,0 +1,1 @@
+cuttle_add_test(check_tests LIBRARIES cuttle_test_support)
