@@ -16,6 +16,12 @@ Buffer& bufferFor(const Queue& queue, cl_mem handle) {
   return buffer;
 }
 
+Buffer& targetBufferFor(const Queue& queue, cl_mem handle) {
+  Buffer& buffer = bufferFor(queue, handle);
+  buffer.requireMutable();
+  return buffer;
+}
+
 std::uint64_t distance(std::uint64_t first, std::uint64_t second) {
   return first > second ? first - second : second - first;
 }
@@ -127,7 +133,7 @@ Command checkedFill(const Region& to, std::uint64_t start, std::size_t size, con
 Work copyBufferWork(Queue& queue, cl_mem from, cl_mem to, std::size_t fromOffset,
                     std::size_t toOffset, std::size_t size) {
   Buffer& source = bufferFor(queue, from);
-  Buffer& target = bufferFor(queue, to);
+  Buffer& target = targetBufferFor(queue, to);
   source.requireRange(fromOffset, size);
   target.requireRange(toOffset, size);
   const MemoryRegion read = source.regionOn(queue.device(), fromOffset);
@@ -139,7 +145,7 @@ Work copyBufferWork(Queue& queue, cl_mem from, cl_mem to, std::size_t fromOffset
 Work copyRectangleWork(Queue& queue, cl_mem from, cl_mem to, const RectangleArguments& fromSide,
                        const RectangleArguments& toSide, const std::size_t* region) {
   Buffer& source = bufferFor(queue, from);
-  Buffer& target = bufferFor(queue, to);
+  Buffer& target = targetBufferFor(queue, to);
   const Size3 extent = readExtent(region);
   const Rectangle shape(fromSide, extent);
   const MemoryRegion read = shape.in(source, queue.device());
@@ -160,7 +166,7 @@ Work copyRectangleWork(Queue& queue, cl_mem from, cl_mem to, const RectangleArgu
 
 Work fillBufferWork(Queue& queue, cl_mem buffer, const void* pattern, std::size_t patternBytes,
                     std::size_t offset, std::size_t size) {
-  Buffer& target = bufferFor(queue, buffer);
+  Buffer& target = targetBufferFor(queue, buffer);
   target.requireRange(offset, size);
   return {checkedFill(target.regionOn(queue.device(), offset), offset, size, pattern, patternBytes),
           {{&target, Access::Write}}};

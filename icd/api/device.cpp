@@ -172,6 +172,9 @@ DeviceAnswer languageInfo(cl_device_info key) {
     case CL_DEVICE_WORK_GROUP_COLLECTIVE_FUNCTIONS_SUPPORT: return info<cl_bool>(CL_TRUE);
     case CL_DEVICE_OPENCL_C_VERSION: return infoText("OpenCL C 1.2 ");
     case CL_DEVICE_OPENCL_C_NUMERIC_VERSION_KHR: return info<cl_version>(CL_MAKE_VERSION(1, 2, 0));
+    // That of -cl-std=CLC++. A cl_version has no room for 2021, which is accepted too.
+    case CL_DEVICE_CXX_FOR_OPENCL_NUMERIC_VERSION_EXT:
+      return info<cl_version>(CL_MAKE_VERSION(1, 0, 0));
     case CL_DEVICE_OPENCL_C_ALL_VERSIONS:
       return namedVersions(cuttle::kLanguageVersions,
                            [](cl_version version) { return nameVersion("OpenCL C", version); });

@@ -12,6 +12,8 @@ namespace {
 
 constexpr auto kApiExtensions = std::to_array<NamedVersion>({
     {"cl_ext_buffer_device_address", CL_MAKE_VERSION(1, 0, 2)},
+    {"cl_ext_cxx_for_opencl"},
+    {"cl_ext_immutable_memory_objects"},
     {"cl_khr_command_buffer", CL_MAKE_VERSION(0, 9, 8)},
     {"cl_khr_command_buffer_mutable_dispatch", CL_MAKE_VERSION(0, 9, 5)},
     {"cl_khr_create_command_queue"},
@@ -22,6 +24,8 @@ constexpr auto kApiExtensions = std::to_array<NamedVersion>({
     {"cl_khr_pci_bus_info"},
     {"cl_khr_priority_hints"},
     {"cl_khr_semaphore"},
+    {"cl_khr_spirv_linkonce_odr"},
+    {"cl_khr_spirv_no_integer_wrap_decoration"},
     {"cl_khr_suggested_local_work_size"},
     {"cl_nv_create_buffer"},
 });

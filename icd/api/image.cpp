@@ -100,7 +100,7 @@ cl_int clGetSupportedImageFormats(cl_context context, cl_mem_flags flags, cl_mem
       throw cuttle::Error(CL_INVALID_VALUE, "The list of formats has room for none.");
     }
     const auto formats = ImageFormat::supported(
-        type, (flags & (CL_MEM_READ_ONLY | CL_MEM_KERNEL_READ_AND_WRITE)) != CL_MEM_READ_ONLY);
+        type, (flags & kKernelsOnlyReadFlags) == 0 || (flags & CL_MEM_KERNEL_READ_AND_WRITE) != 0);
     if (out != nullptr) {
       std::copy_n(formats.begin(), std::min<size_t>(capacity, formats.size()), out);
     }

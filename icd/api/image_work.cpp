@@ -15,6 +15,7 @@ std::vector<Work> copyImageWork(const Queue& queue, cl_mem from, cl_mem to,
                                 const std::size_t* region) {
   Image& source = imageFor(queue, from);
   Image& target = imageFor(queue, to);
+  target.requireMutable();
   if (source.layout().format.bits() != target.layout().format.bits()) {
     throw Error(CL_IMAGE_FORMAT_MISMATCH, "The two images have different formats.");
   }
@@ -46,9 +47,10 @@ std::vector<Work> copyImageWork(const Queue& queue, cl_mem from, cl_mem to,
   return works;
 }
 
-Work copyImageToBufferWork(const Queue& queue, cl_mem image, cl_mem buffer,
-                           const std::size_t* origin, const std::size_t* region,
-                           std::size_t offset) {
+namespace {
+
+Work imageToBuffer(const Queue& queue, cl_mem image, cl_mem buffer, const std::size_t* origin,
+                   const std::size_t* region, std::size_t offset) {
   Image& source = imageFor(queue, image);
   Buffer& target = unwrapBuffer(buffer);
   requireSameContext(queue, target);
@@ -64,9 +66,19 @@ Work copyImageToBufferWork(const Queue& queue, cl_mem image, cl_mem buffer,
           {{&source, Access::Read}, {&target, Access::Write}}};
 }
 
+}  // namespace
+
+Work copyImageToBufferWork(const Queue& queue, cl_mem image, cl_mem buffer,
+                           const std::size_t* origin, const std::size_t* region,
+                           std::size_t offset) {
+  unwrapBuffer(buffer).requireMutable();
+  return imageToBuffer(queue, image, buffer, origin, region, offset);
+}
+
 Work copyBufferToImageWork(const Queue& queue, cl_mem buffer, cl_mem image, std::size_t offset,
                            const std::size_t* origin, const std::size_t* region) {
-  Work work = copyImageToBufferWork(queue, image, buffer, origin, region, offset);
+  unwrapImage(image).requireMutable();
+  Work work = imageToBuffer(queue, image, buffer, origin, region, offset);
   auto& copy = std::get<Copy>(work.command);
   std::swap(copy.from, copy.to);
   std::swap(work.uses[0].object, work.uses[1].object);
@@ -76,6 +88,7 @@ Work copyBufferToImageWork(const Queue& queue, cl_mem buffer, cl_mem image, std:
 Work fillImageWork(const Queue& queue, cl_mem image, const void* color, const std::size_t* origin,
                    const std::size_t* region) {
   Image& target = imageFor(queue, image);
+  target.requireMutable();
   const ImageBox box = target.layout().shape.box(origin, region);
   Fill fill{target.regionOn(queue.device(), box.origin), target.layout().inBytes(box.extent)};
   target.layout().format.setPattern(fill, notNull(color, "fill colour"));

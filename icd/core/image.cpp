@@ -97,8 +97,11 @@ Ref<Image> Image::create(Context& context, cl_mem_flags flags, const cl_image_fo
   if (hasParent && &parent->context() != &context) {
     throw Error(CL_INVALID_IMAGE_DESCRIPTOR, "The descriptor's memory object has another context.");
   }
+  if (hasParent && parent->isImmutable() && (flags & CL_MEM_IMMUTABLE_EXT) == 0) {
+    throw Error(CL_INVALID_VALUE, "An image made from an immutable object must be immutable.");
+  }
   const cl_mem_flags ownFlags = hasParent ? inheritFlags(flags, *parent) : flags;
-  checkHostPointer(flags, hostPointer);
+  checkHostPointer(hasParent ? flags & kHostPointerFlags : flags, hostPointer);
   layout.pitches = checkedImagePitches(layout, descriptor, hasParent || hostPointer != nullptr);
 
   MemoryDescription description{.type = shape.type,
@@ -141,7 +144,7 @@ void Image::requireUsableAs(const ArgumentInfo& argument) const {
   const bool writes = argument.access == CL_KERNEL_ARG_ACCESS_WRITE_ONLY ||
                       argument.access == CL_KERNEL_ARG_ACCESS_READ_WRITE;
   if ((reads && (flags() & CL_MEM_WRITE_ONLY) != 0) ||
-      (writes && (flags() & CL_MEM_READ_ONLY) != 0)) {
+      (writes && (flags() & kKernelsOnlyReadFlags) != 0)) {
     throw Error(CL_INVALID_ARG_VALUE, "The image's flags {:#x} forbid the access of argument {}.",
                 flags(), argument.name);
   }

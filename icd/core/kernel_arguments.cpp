@@ -119,6 +119,11 @@ void KernelArguments::setBuffer(cl_uint index, cl_mem handle) {
   const Slot& slot = slots_[index];
   if (slot.object == &buffer && slot.offset == 0 && !slot.lifetime.expired()) return;
   requireSameContext(*context_, buffer);
+  const ArgumentInfo& argument = kernel_->arguments[index];
+  if (buffer.isImmutable() && argument.kind == ArgumentKind::Global &&
+      (argument.qualifiers & CL_KERNEL_ARG_TYPE_CONST) == 0) {
+    fail(CL_INVALID_ARG_VALUE, index, "is not const, and the buffer is immutable");
+  }
   storeAddress(index, 0, {.object = &buffer, .lifetime = buffer.lifetime()});
 }
 

@@ -5,11 +5,15 @@
 namespace cuttle::icd {
 
 void checkMemoryFlags(cl_mem_flags flags) {
-  const cl_mem_flags unknown = flags & ~(kKernelAccessFlags | kHostAccessFlags | kHostPointerFlags);
+  const cl_mem_flags unknown =
+      flags & ~(kKernelAccessFlags | kHostAccessFlags | kHostPointerFlags | CL_MEM_IMMUTABLE_EXT);
   if (unknown != 0) throw Error(CL_INVALID_VALUE, "The memory flags {:#x} are unknown.", unknown);
   const cl_mem_flags pointer = flags & kHostPointerFlags;
+  const bool writes =
+      (flags & (CL_MEM_READ_WRITE | CL_MEM_WRITE_ONLY | CL_MEM_HOST_WRITE_ONLY)) != 0;
   if (std::popcount(flags & kKernelAccessFlags) > 1 ||
       std::popcount(flags & kHostAccessFlags) > 1 ||
+      (writes && (flags & CL_MEM_IMMUTABLE_EXT) != 0) ||
       ((pointer & CL_MEM_USE_HOST_PTR) != 0 && pointer != CL_MEM_USE_HOST_PTR)) {
     throw Error(CL_INVALID_VALUE, "The memory flags {:#x} contradict each other.", flags);
   }
@@ -17,6 +21,9 @@ void checkMemoryFlags(cl_mem_flags flags) {
 
 void checkHostPointer(cl_mem_flags flags, const void* hostPointer) {
   const bool needed = (flags & (CL_MEM_USE_HOST_PTR | CL_MEM_COPY_HOST_PTR)) != 0;
+  if (!needed && (flags & CL_MEM_IMMUTABLE_EXT) != 0) {
+    throw Error(CL_INVALID_VALUE, "An immutable object needs its contents from a host pointer.");
+  }
   if (needed == (hostPointer != nullptr)) return;
   throw Error(CL_INVALID_HOST_PTR, "The host pointer is {}, but flags {:#x} {}.", hostPointer,
               flags,
@@ -24,6 +31,7 @@ void checkHostPointer(cl_mem_flags flags, const void* hostPointer) {
 }
 
 cl_mem_flags inheritFlags(cl_mem_flags flags, const MemoryObject& parent) {
+  flags |= parent.flags() & CL_MEM_IMMUTABLE_EXT;
   checkMemoryFlags(flags);
   const auto inherit = [&](cl_mem_flags group, cl_mem_flags allowsAll, cl_mem_flags allowsNothing) {
     const cl_mem_flags own = flags & group;
@@ -37,8 +45,11 @@ cl_mem_flags inheritFlags(cl_mem_flags flags, const MemoryObject& parent) {
     throw Error(CL_INVALID_VALUE, "Flags {:#x} name a host pointer; that comes from the buffer.",
                 flags);
   }
-  return inherit(kKernelAccessFlags, CL_MEM_READ_WRITE, 0) |
-         inherit(kHostAccessFlags, 0, CL_MEM_HOST_NO_ACCESS) | (parent.flags() & kHostPointerFlags);
+  const cl_mem_flags access = (flags & CL_MEM_IMMUTABLE_EXT) != 0
+                                  ? flags & kKernelsOnlyReadFlags
+                                  : inherit(kKernelAccessFlags, CL_MEM_READ_WRITE, 0);
+  return access | inherit(kHostAccessFlags, 0, CL_MEM_HOST_NO_ACCESS) |
+         (parent.flags() & kHostPointerFlags);
 }
 
 MemoryObject::MemoryObject(Context& context, MemoryDescription description)
@@ -62,6 +73,10 @@ void MemoryObject::destroy() {
   }
 }
 
+void MemoryObject::requireMutable() const {
+  if (isImmutable()) throw Error(CL_INVALID_OPERATION, "The object is immutable.");
+}
+
 void MemoryObject::requireHostRead() const {
   if ((flags() & (CL_MEM_HOST_WRITE_ONLY | CL_MEM_HOST_NO_ACCESS)) != 0) {
     throw Error(CL_INVALID_OPERATION, "The object's flags {:#x} forbid host reads.", flags());
@@ -69,6 +84,7 @@ void MemoryObject::requireHostRead() const {
 }
 
 void MemoryObject::requireHostWrite() const {
+  requireMutable();
   if ((flags() & (CL_MEM_HOST_READ_ONLY | CL_MEM_HOST_NO_ACCESS)) != 0) {
     throw Error(CL_INVALID_OPERATION, "The object's flags {:#x} forbid host writes.", flags());
   }

@@ -6,6 +6,7 @@ namespace cuttle::icd {
 
 inline constexpr cl_mem_flags kKernelAccessFlags =
     CL_MEM_READ_WRITE | CL_MEM_WRITE_ONLY | CL_MEM_READ_ONLY;
+inline constexpr cl_mem_flags kKernelsOnlyReadFlags = CL_MEM_READ_ONLY | CL_MEM_IMMUTABLE_EXT;
 inline constexpr cl_mem_flags kHostAccessFlags =
     CL_MEM_HOST_WRITE_ONLY | CL_MEM_HOST_READ_ONLY | CL_MEM_HOST_NO_ACCESS;
 inline constexpr cl_mem_flags kHostPointerFlags =
@@ -54,12 +55,14 @@ class MemoryObject : public Counted<MemoryObject, cl_mem, ObjectType::Memory> {
   [[nodiscard]] const MemoryDescription& description() const { return description_; }
   [[nodiscard]] bool isBuffer() const { return description_.type == CL_MEM_OBJECT_BUFFER; }
   [[nodiscard]] cl_mem_flags flags() const { return description_.flags; }
+  [[nodiscard]] bool isImmutable() const { return (flags() & CL_MEM_IMMUTABLE_EXT) != 0; }
   [[nodiscard]] std::size_t size() const { return description_.size; }
   [[nodiscard]] Storage& storage() const { return *description_.storage; }
   // Expires with the object, for kernels, which must not keep their arguments alive.
   [[nodiscard]] std::weak_ptr<const void> lifetime() const { return lifetime_; }
 
-  // These throw CL_INVALID_OPERATION if the host-access flags forbid it.
+  // These throw CL_INVALID_OPERATION if the flags forbid it.
+  void requireMutable() const;
   void requireHostRead() const;
   void requireHostWrite() const;
   // Also throws CL_INVALID_VALUE for bad flags.

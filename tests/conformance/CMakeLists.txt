@@ -1,0 +1,1 @@
+cuttle_add_test(conformance_test LIBRARIES cuttle_test_support)
