@@ -28,6 +28,7 @@ class CudaStream final : public Stream {
 
   void allowOverlap(bool allowed) { batcher_.allowOverlap(allowed); }
   void forget(CUfunction function) { issuer_.graphs().forget(function); }
+  void addSuspects(Suspects& suspects) { issuer_.addSuspects(suspects); }
 
  private:
   void plan(const Command& command);

@@ -62,8 +62,6 @@ void Issuer::guarded(Body body) noexcept {
     const CurrentContext current(context_.handle());
     body();
   } catch (const std::exception& error) {
-    // What did start must be over before its memory counts as free.
-    cuda().cuStreamSynchronize(stream_);
     fail(error);
   }
 }
@@ -194,13 +192,14 @@ bool Issuer::hasEnded(Sequence sequence, bool askDriver) {
 }
 
 void Issuer::fail(const std::exception& error) {
+  // What did start must be over before its memory counts as free.
+  cuda().cuStreamSynchronize(stream_);
   progress_.abandon();
   const auto* cudaError = dynamic_cast<const CudaError*>(&error);
   const bool exiting = cudaError != nullptr && cudaError->result() == CUDA_ERROR_DEINITIALIZED;
   if (!exiting && context_.claimFaultReport()) {
-    printLine(
-        recentKernels_.explain(cudaError != nullptr ? describe(cudaError->result()) : error.what(),
-                               progress_.completed()));
+    printLine(explainFault(cudaError != nullptr ? describe(cudaError->result()) : error.what(),
+                           context_.streams().kernelsInFlight()));
   }
   fault_.store(CL_OUT_OF_RESOURCES, std::memory_order_release);
 }

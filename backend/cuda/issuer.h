@@ -28,6 +28,11 @@ class Issuer {
   // A signal that follows this command has been launched.
   [[nodiscard]] Sequence signalled() const { return signalled_.load(std::memory_order_acquire); }
 
+  void addSuspects(Suspects& suspects) {
+    progress_.poll();
+    recentKernels_.addSuspects(progress_.completed(), suspects);
+  }
+
   Progress& progress() { return progress_; }
   GraphCache& graphs() { return graphs_; }
 

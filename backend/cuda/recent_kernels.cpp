@@ -3,7 +3,6 @@
 #include <fmt/ranges.h>
 
 #include <mutex>
-#include <set>
 
 namespace cuttle {
 
@@ -14,12 +13,14 @@ const char* lastingName(const std::string& name) {
   return names.insert(name).first->c_str();
 }
 
-std::string RecentKernels::explain(std::string_view cause, Sequence completed) const {
-  std::set<std::string_view> suspects;
+void RecentKernels::addSuspects(Sequence completed, Suspects& suspects) const {
   for (const Entry& entry : entries_) {
     const char* name = entry.name;
     if (name != nullptr && entry.sequence > completed) suspects.insert(name);
   }
+}
+
+std::string explainFault(std::string_view cause, const Suspects& suspects) {
   if (suspects.empty()) return fmt::format("The device failed: {}.", cause);
   return fmt::format("The device failed in kernel {}: {}. `cuttle run --check` finds bad accesses.",
                      fmt::join(suspects, " or "), cause);

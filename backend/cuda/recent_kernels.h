@@ -4,6 +4,7 @@
 
 #include <array>
 #include <atomic>
+#include <set>
 #include <string>
 #include <string_view>
 
@@ -11,6 +12,10 @@ namespace cuttle {
 
 // A copy of a kernel's name that lasts for the rest of the process, one for each name.
 const char* lastingName(const std::string& name);
+
+using Suspects = std::set<std::string_view>;
+// One line with the cause and the kernels.
+std::string explainFault(std::string_view cause, const Suspects& suspects);
 
 // The last kernels that a stream launched, for the report of a fault.
 class RecentKernels {
@@ -24,8 +29,8 @@ class RecentKernels {
     entries_[newest_].sequence.store(sequence, std::memory_order_relaxed);
   }
 
-  // One line with the cause and the kernels after `completed`.
-  [[nodiscard]] std::string explain(std::string_view cause, Sequence completed) const;
+  // Adds the kernels after `completed`.
+  void addSuspects(Sequence completed, Suspects& suspects) const;
 
  private:
   struct Entry {

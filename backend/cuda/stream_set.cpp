@@ -50,6 +50,12 @@ std::vector<CudaStream*> StreamSet::all() {
 
 bool StreamSet::areIdle() { return std::ranges::all_of(all(), &CudaStream::isIdle); }
 
+Suspects StreamSet::kernelsInFlight() {
+  Suspects suspects;
+  for (CudaStream* stream : all()) stream->addSuspects(suspects);
+  return suspects;
+}
+
 void StreamSet::forget(CUfunction function) {
   for (CudaStream* stream : all()) stream->forget(function);
 }

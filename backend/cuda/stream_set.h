@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "driver.h"
+#include "recent_kernels.h"
 #include "resource.h"
 
 namespace cuttle {
@@ -20,6 +21,8 @@ class StreamSet {
 
   std::shared_ptr<Stream> take(const StreamOptions& options);
   bool areIdle();
+  // A fault ends every stream, and any of them may be the first to see it.
+  Suspects kernelsInFlight();
   // Before a function is unloaded.
   void forget(CUfunction function);
 
@@ -28,7 +31,7 @@ class StreamSet {
   std::vector<CudaStream*> all();
 
   Context& context_;
-  std::mutex mutex_;
+  std::recursive_mutex mutex_;  // reuse() may come upon a fault, whose report lists the streams.
   std::vector<CudaStream*> all_;
   std::vector<CudaStream*> unowned_;
   std::atomic<bool> clockIsSet_ = false;
