@@ -37,11 +37,13 @@ auto guardResult(const void* subject, cl_int* statusOut, Body body,
 
 template <typename T>
 cl_int retainHandle(typename T::Handle handle, const char* function = __builtin_FUNCTION()) {
+  if (isForkedChild) return CL_SUCCESS;
   return guard(handle, [&] { unwrap<T>(handle).retain(); }, function);
 }
 
 template <typename T>
 cl_int releaseHandle(typename T::Handle handle, const char* function = __builtin_FUNCTION()) {
+  if (isForkedChild) return CL_SUCCESS;
   return guard(handle, [&] { unwrap<T>(handle).release(); }, function);
 }
 

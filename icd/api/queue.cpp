@@ -78,6 +78,7 @@ cl_command_queue clCreateCommandQueueWithProperties(cl_context context, cl_devic
 cl_int clRetainCommandQueue(cl_command_queue queue) { return retainHandle<Queue>(queue); }
 
 cl_int clReleaseCommandQueue(cl_command_queue queue) {
+  if (isForkedChild) return CL_SUCCESS;
   return guard(queue, [&] {
     auto& released = unwrap<Queue>(queue);
     released.stream()->flush();

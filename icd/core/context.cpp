@@ -10,6 +10,7 @@ namespace cuttle::icd {
 Context::Context(std::span<Device* const> devices, std::vector<cl_context_properties> properties,
                  ErrorListener listener)
     : Counted(this), properties_(std::move(properties)), listener_(listener) {
+  watchForForks();
   warmCompiler();  // It starts up while CUDA makes its context.
   for (Device* device : devices) {
     if (std::ranges::count(devices_, device) != 0) continue;

@@ -10,6 +10,8 @@
 #include <cstdint>
 #include <utility>
 
+#include "core/fork.h"
+
 namespace cuttle::icd {
 
 class Context;
@@ -141,6 +143,7 @@ template <typename T>
 T& unwrap(typename T::Handle handle, cl_int code = static_cast<cl_int>(T::kType)) {
   T* object = tryUnwrap<T>(handle);
   if (object == nullptr) throwBadHandle(handle, T::kType, code);
+  if (isForkedChild && object->hasContext()) throwForkedChild();
   return *object;
 }
 
