@@ -11,6 +11,7 @@ constexpr Nanoseconds kBurstGap = 8 * kMicrosecond;
 // Waking the timer costs more than a launch, so it keeps ticking for a while.
 constexpr Nanoseconds kTimerLinger = 3 * kMillisecond;
 constexpr std::size_t kFullBatch = 127;  // Its signal makes that a power of two.
+constexpr std::size_t kFirstBatch = 31;  // After a wait, when the device has nothing to do.
 constexpr std::size_t kMostPending = 4096;
 
 }  // namespace
@@ -28,7 +29,8 @@ void Batcher::add(std::span<Operation> operations, Sequence last, bool waitFollo
   added_ = last;
   if (waitFollows) return;
 
-  if (!inBurst_ || lastHostWork_ != 0 || pending_.size() >= kFullBatch) {
+  const std::size_t enough = lastDrainWasAwaited_ ? kFirstBatch : kFullBatch;
+  if (!inBurst_ || lastHostWork_ != 0 || pending_.size() >= enough) {
     start(lock, 0);
     drained_.wait(lock, [this] { return pending_.size() < kMostPending; });
   } else if (!workerIsTicking_) {

@@ -11,7 +11,7 @@ Context::Context(CUdevice device, const DeviceAttributes& attributes, const Targ
   }
 }
 
-const UtilityKernels& Context::utilities() {
+UtilityKernels& Context::utilities() {
   return utilities_.get([this] { return std::make_unique<UtilityKernels>(*this); });
 }
 

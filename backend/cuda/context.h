@@ -6,6 +6,7 @@
 
 #include "driver.h"
 #include "housekeeper.h"
+#include "idle_gate.h"
 #include "lazy.h"
 #include "memory_pool.h"
 #include "notifier.h"
@@ -31,11 +32,12 @@ class Context {
   std::span<MemoryPool> pools() { return pools_; }
   Housekeeper& housekeeper() { return housekeeper_; }
   StreamSet& streams() { return streams_; }
+  IdleGate& idleGate() { return idleGate_; }
   Notifier& notifier() { return notifier_; }
   Stager& stager() { return stager_; }
   GpuClock& clock() { return clock_; }
   // Waits for them to be loaded.
-  const UtilityKernels& utilities();
+  UtilityKernels& utilities();
 
   // Runs `release` on a background thread, with the context current, once `uses` have finished.
   void releaseAfter(Uses uses, std::function<void()> release) {
@@ -63,6 +65,7 @@ class Context {
       {{*this, MemoryKind::Device}, {*this, MemoryKind::Pinned}, {*this, MemoryKind::Shared}}};
   Housekeeper housekeeper_{*this};
   StreamSet streams_{*this};
+  IdleGate idleGate_{streams_};
   Notifier notifier_;
   Stager stager_{*this};
   GpuClock clock_;

@@ -62,7 +62,7 @@ bool CudaKernel::mayWrite(std::uint32_t argument) {
 
 std::shared_ptr<const Variant> CudaKernel::build(const Specialization& specialization) try {
   return std::make_shared<LoadedCode>(executable_->context, *executable_->module, info_,
-                                      specialization);
+                                      specialization, LoadedCode::Need::WhenIdle);
 } catch (const std::exception& error) {
   log(fmt::format("A variant of {} was not built: {}", info_.name, error.what()));
   return nullptr;

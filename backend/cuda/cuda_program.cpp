@@ -9,13 +9,13 @@ namespace {
 
 // A program this small uses most of its kernels, and times their first launches with the host's
 // clock. So its code is made side by side, and is ready when clCreateKernel returns.
-constexpr std::size_t kMostKernelsOfASmallProgram = 8;
+bool isSmall(const Module& module) { return module.kernels.size() <= std::max(8U, usableCores()); }
 
 }  // namespace
 
 CudaProgram::CudaProgram(Context& context, std::shared_ptr<const Module> module)
     : executable_(std::make_shared<Executable>(Executable{context, std::move(module)})),
-      isSmall_(executable_->module->kernels.size() <= kMostKernelsOfASmallProgram),
+      isSmall_(isSmall(*executable_->module)),
       kernels_(executable_->module->kernels.size()) {
   if (executable_->module->variableBytes > 0) initializeVariables();
   assembleNow();

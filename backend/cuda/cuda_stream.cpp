@@ -19,6 +19,7 @@ CudaStream::CudaStream(Context& context, int priority)
       transfers_(context, issuer_.progress()) {}
 
 Sequence CudaStream::submit(const Command& command, const Interest& interest) {
+  context_.idleGate().beforeSubmit();
   const std::lock_guard lock(submitMutex_);
   const Sequence sequence = last_.load(std::memory_order_relaxed) + 1;
   plan_.reset(sequence);
@@ -33,7 +34,6 @@ Sequence CudaStream::submit(const Command& command, const Interest& interest) {
   for (const Resource* resource : plan_.resources) resource->noteUse(*this, sequence);
   last_.store(sequence, std::memory_order_release);
   batcher_.add(plan_.operations, sequence, interest.blocking);
-  plan_.temporary.reset();
   return sequence;
 }
 

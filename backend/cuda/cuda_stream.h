@@ -22,11 +22,12 @@ class CudaStream final : public Stream {
 
   // Unlike status(), it starts no work.
   bool hasEnded(Sequence sequence) { return issuer_.hasEnded(sequence); }
-  bool isIdle() { return hasEnded(last_); }
+  bool isIdle() { return issuer_.hasEnded(last_, true); }
   [[nodiscard]] bool hasFailed() const { return issuer_.fault() != CL_SUCCESS; }
   [[nodiscard]] int priority() const { return priority_; }
 
   void allowOverlap(bool allowed) { batcher_.allowOverlap(allowed); }
+  void rehearse() { issuer_.rehearse(); }
   void forget(CUfunction function) { issuer_.graphs().forget(function); }
   void addSuspects(Suspects& suspects) { issuer_.addSuspects(suspects); }
 

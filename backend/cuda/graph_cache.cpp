@@ -6,6 +6,7 @@ namespace cuttle {
 namespace {
 
 constexpr std::size_t kShortestChain = 2;
+constexpr std::size_t kLongestReadyChain = 3;  // A kernel between two signals.
 constexpr std::size_t kShortestSparePiece = 8;
 constexpr std::uint8_t kSightingsWorthAGraph = 3;
 constexpr std::size_t kMostGraphs = 48;
@@ -37,8 +38,8 @@ void GraphCache::launchChain(std::span<const Grid* const> grids, CUstream stream
   // A length that keeps coming back gets a graph. Any other is made of powers of two.
   while (!grids.empty()) {
     std::size_t length = std::min(grids.size(), kLongestChain);
-    std::uint8_t& seen = timesSeen_[length];
-    if (seen < kSightingsWorthAGraph) {
+    std::atomic<std::uint8_t>& seen = timesSeen_[length];
+    if (length > kLongestReadyChain && seen < kSightingsWorthAGraph) {
       ++seen;
       length = std::bit_floor(length);
       if (length < kShortestSparePiece) length = 1;
@@ -55,6 +56,14 @@ void GraphCache::launchChain(std::span<const Grid* const> grids, CUstream stream
 void GraphCache::launchWeb(std::span<const Grid* const> grids, const Dependencies& dependencies,
                            CUstream stream) {
   launch(grids, dependencies, stream);
+}
+
+void GraphCache::rehearse(const Grid& idle, CUstream stream) {
+  std::array<const Grid*, kLongestReadyChain> grids{};
+  grids.fill(&idle);
+  for (std::size_t length = kShortestChain; length <= kLongestReadyChain; ++length) {
+    launch(std::span(grids).first(length), {}, stream);
+  }
 }
 
 void GraphCache::launch(std::span<const Grid* const> grids, const Dependencies& dependencies,

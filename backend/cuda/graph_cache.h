@@ -26,6 +26,8 @@ class GraphCache {
   void launchChain(std::span<const Grid* const> grids, CUstream stream);
   void launchWeb(std::span<const Grid* const> grids, const Dependencies& dependencies,
                  CUstream stream);
+  // Builds and launches the shortest chains, out of a grid that has no effect.
+  void rehearse(const Grid& idle, CUstream stream);
   // Drops the graphs that name a function which is about to be unloaded.
   void forget(CUfunction function);
 
@@ -63,7 +65,7 @@ class GraphCache {
   bool chainsEagerly_;
   std::mutex mutex_;
   std::list<Graph> graphs_;  // The last one used is first.
-  std::array<std::uint8_t, kLongestChain + 1> timesSeen_{};
+  std::array<std::atomic<std::uint8_t>, kLongestChain + 1> timesSeen_{};
 };
 
 void launchAlone(const Grid& grid, CUstream stream);

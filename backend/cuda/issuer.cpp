@@ -36,8 +36,8 @@ void Issuer::issue(std::span<Operation> batch, Sequence last, bool mayOverlap) n
       std::visit([&](auto& step) { add(operation.sequence, step); }, operation.step);
       if (run_.size() >= kLongestRun) launchRun();
     }
-    // In a graph a signal is nearly free. Behind a lone kernel, asking the driver is faster.
-    if (run_.size() > 1 || stepsSinceSignal_ >= kMostStepsUnsignalled) {
+    // In a graph a signal is nearly free, and is seen sooner than the driver sees a kernel end.
+    if (!run_.empty() || stepsSinceSignal_ >= kMostStepsUnsignalled) {
       addSignal(last);
       owedSignal_ = 0;
     }
@@ -53,6 +53,12 @@ void Issuer::signalNow() noexcept {
     owedSignal_ = 0;
     launchRun();
   });
+}
+
+void Issuer::rehearse() {
+  const Grid idle = context_.utilities().nothing();
+  const CurrentContext current(context_.handle());
+  graphs_.rehearse(idle, stream_);
 }
 
 template <typename Body>

@@ -22,6 +22,9 @@ class Issuer {
   // Makes sure that a signal follows all that was issued.
   void signalNow() noexcept;
 
+  // Makes the graphs that a lone command needs, so that the first one does not. Thread-safe.
+  void rehearse();
+
   // Whether a command has completed or failed. `askDriver` adds a slow look for faults.
   bool hasEnded(Sequence sequence, bool askDriver = false);
   [[nodiscard]] cl_int fault() const { return fault_.load(std::memory_order_acquire); }

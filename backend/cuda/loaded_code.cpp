@@ -14,18 +14,22 @@ constexpr std::size_t kRecursionStackBytes = 8192;
 }  // namespace
 
 LoadedCode::LoadedCode(Context& context, const Module& module, const KernelInfo& info,
-                       const Specialization& wanted)
+                       const Specialization& wanted, Need need)
     : key(machineCodeKey(context, kernelCodeKey(module, info.name, context.target(), wanted))),
       context_(context) {
   specialization = wanted;
   const CurrentContext current(context.handle());
-  module_ = loadModule(context, fetchImage(module, info));
-  try {
-    prepareFunction(info);
-  } catch (...) {
-    cuda().cuModuleUnload(module_);
-    throw;
-  }
+  const std::string image = fetchImage(module, info);
+  const auto load = [&] {
+    module_ = loadModule(context, image);
+    try {
+      prepareFunction(info);
+    } catch (...) {
+      cuda().cuModuleUnload(module_);
+      throw;
+    }
+  };
+  need == Need::Now ? load() : context.idleGate().runWhenIdle(load);
 }
 
 LoadedCode::~LoadedCode() {

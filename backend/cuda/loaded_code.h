@@ -12,9 +12,11 @@ class Context;
 // One kernel's machine code on one device: from the disk cache, or generated and assembled.
 class LoadedCode final : public Variant, public Resource {
  public:
+  enum class Need : std::uint8_t { Now, WhenIdle };
+
   // Throws CL_BUILD_PROGRAM_FAILURE with a log.
   LoadedCode(Context& context, const Module& module, const KernelInfo& info,
-             const Specialization& wanted);
+             const Specialization& wanted, Need need = Need::Now);
   ~LoadedCode() override;
   LoadedCode(const LoadedCode&) = delete;
   LoadedCode& operator=(const LoadedCode&) = delete;

@@ -14,8 +14,7 @@ struct Plan {
   Sequence sequence = 0;
   std::vector<Operation> operations;
   std::vector<const Resource*> resources;
-  Uses inherited;  // Earlier owners' commands on its memory.
-  std::unique_ptr<CudaMemory> temporary;
+  Uses inherited;                           // Earlier owners' commands on its memory.
   Checkpoint trial;                         // Has a tuner if that wants the command timed.
   const Specialization* variant = nullptr;  // Of a launch.
 
@@ -24,7 +23,6 @@ struct Plan {
     operations.clear();
     resources.clear();
     inherited.clear();
-    temporary.reset();
     trial = {};
     variant = nullptr;
   }

@@ -16,7 +16,7 @@ constexpr std::size_t kSmallestPieceBytes = std::size_t{256} << 10;
 constexpr std::size_t kBytesWorthAThread = std::size_t{1} << 20;
 constexpr std::size_t kBytesWorthStreaming = std::size_t{8} << 20;
 constexpr std::size_t kMostLanes = 16;  // With two slots each: 64 MiB a device.
-constexpr unsigned kMostCopyThreads = 12;
+constexpr unsigned kMostCopyThreads = 16;
 
 unsigned copyThreadCount() {
   static const unsigned count = std::min(usableCores(), kMostCopyThreads);
@@ -51,10 +51,7 @@ struct Stager::Lane {
                        reinterpret_cast<std::uint64_t>(memory) + index * kSlotBytes, extent);
   }
 
-  void move(std::size_t index, const Place& from, const Place& to, const Size3& extent) const {
-    copyInStream(from, to, extent, stream);
-    check(cuda().cuEventRecord(moved[index], stream));
-  }
+  void mark(std::size_t index) const { check(cuda().cuEventRecord(moved[index], stream)); }
 };
 
 class Stager::Job : public std::enable_shared_from_this<Job> {
@@ -121,7 +118,8 @@ class Stager::Job : public std::enable_shared_from_this<Job> {
       const Place slot = lane.slot(turn % 2, piece->extent);
       if (turn >= 2) check(cuda().cuEventSynchronize(lane.moved[turn % 2]));
       copyOnHost(from_.at(piece->offset), slot, piece->extent, stores_);
-      lane.move(turn % 2, slot, to_.at(piece->offset), piece->extent);
+      copyInStream(slot, to_.at(piece->offset), piece->extent, lane.stream);
+      if (next_ + 1 < pieces_.size()) lane.mark(turn % 2);  // Or else the slot is not used again.
     }
     check(cuda().cuStreamSynchronize(lane.stream));
   }
@@ -130,7 +128,9 @@ class Stager::Job : public std::enable_shared_from_this<Job> {
     const auto request = [&](std::size_t index) {
       const auto piece = takePiece();
       if (piece) {
-        lane.move(index, from_.at(piece->offset), lane.slot(index, piece->extent), piece->extent);
+        copyInStream(from_.at(piece->offset), lane.slot(index, piece->extent), piece->extent,
+                     lane.stream);
+        lane.mark(index);
       }
       return piece;
     };

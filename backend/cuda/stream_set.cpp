@@ -2,6 +2,7 @@
 
 #include "context.h"
 #include "cuda_stream.h"
+#include "task_pool.h"
 
 namespace cuttle {
 namespace {
@@ -20,6 +21,7 @@ std::shared_ptr<Stream> StreamSet::take(const StreamOptions& options) {
   if (stream == nullptr) {
     const CurrentContext current(context_.handle());
     stream = new CudaStream(context_, options.priority);
+    buildThreads().post([stream] { stream->rehearse(); });
     const std::lock_guard lock(mutex_);
     all_.push_back(stream);
   }

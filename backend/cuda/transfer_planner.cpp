@@ -13,7 +13,6 @@ constexpr std::size_t kLargestScratchTransfer = std::size_t{128} << 10;
 // Past these, a copy engine is faster than a kernel by more than it costs to break a graph.
 constexpr std::size_t kLargestKernelCopyOverBus = std::size_t{32} << 10;
 constexpr std::size_t kLargestKernelCopyOfARow = std::size_t{4} << 20;
-constexpr std::size_t kArrayFillPieceBytes = std::size_t{16} << 20;
 constexpr std::size_t kWideStoreBytes = 16;
 
 void useRegion(const Region& region, Plan& plan) {
@@ -69,6 +68,11 @@ bool TransferPlanner::planThroughScratch(const Place& from, const Place& to, con
       hostWrites_.overlaps({from.address, from.end(extent)})) {
     return false;
   }
+  if (isWrite && volume(extent) == extent[0] && extent[0] <= kLargestPut && isLocal(to)) {
+    const std::span data(from.host(), extent[0]);
+    plan.add(context_.utilities().put(to, data));
+    return true;
+  }
   if (progress_.completed() >= lastScratchUse_) scratchUsed_ = 0;
   if (scratchUsed_ + bytes > kScratchBytes) return false;
   if (!scratch_) {
@@ -88,11 +92,12 @@ bool TransferPlanner::planThroughScratch(const Place& from, const Place& to, con
   return true;
 }
 
+bool TransferPlanner::isLocal(const Place& place) const {
+  return place.kind == Kind::Device && place.owner == &context_;
+}
+
 void TransferPlanner::planOnDevice(const Place& from, const Place& to, const Size3& extent,
                                    Plan& plan) {
-  const auto isLocal = [&](const Place& place) {
-    return place.kind == Kind::Device && place.owner == &context_;
-  };
   const std::size_t bytes = volume(extent);
   bool byKernel = false;
   if (isLocal(from) && isLocal(to)) {
@@ -119,7 +124,8 @@ void TransferPlanner::plan(const Fill& fill, Plan& plan) {
     return;
   }
   if (to.kind == Kind::Array) {
-    planArrayFill(to, fill.extent, pattern, plan);
+    auto& image = static_cast<CudaImage&>(*std::get<ImageRegion>(fill.to).image);
+    plan.add(context_.utilities().fill(image, to, fill.extent, pattern));
     return;
   }
 
@@ -139,22 +145,6 @@ void TransferPlanner::plan(const Fill& fill, Plan& plan) {
       plan.add(context_.utilities().fill(packedPlace(to.kind, address, extent), extent, pattern));
     address += part;
   }
-}
-
-void TransferPlanner::planArrayFill(const Place& to, const Size3& extent,
-                                    std::span<const std::byte> pattern, Plan& plan) {
-  const Pieces pieces(extent, kArrayFillPieceBytes);
-  const Size3 whole{volume(pieces[0].extent), 1, 1};
-  plan.temporary = std::make_unique<CudaMemory>(context_.pool(MemoryKind::Device), whole[0]);
-  plan.use(*plan.temporary);
-  const std::uint64_t source = plan.temporary->address();
-  plan.add(context_.utilities().fill(packedPlace(Kind::Device, source, whole), whole, pattern));
-  plan.add(StreamCall{[pieces, source, to](CUstream stream) {
-    for (std::size_t index = 0; index < pieces.size(); ++index) {
-      const auto [offset, size] = pieces[index];
-      copyInStream(packedPlace(Kind::Device, source, size), to.at(offset), size, stream);
-    }
-  }});
 }
 
 void TransferPlanner::plan(const Prefetch& prefetch, Plan& plan) {

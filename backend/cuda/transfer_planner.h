@@ -26,8 +26,7 @@ class TransferPlanner {
  private:
   bool planThroughScratch(const Place& from, const Place& to, const Size3& extent, Plan& plan);
   void planOnDevice(const Place& from, const Place& to, const Size3& extent, Plan& plan);
-  void planArrayFill(const Place& to, const Size3& extent, std::span<const std::byte> pattern,
-                     Plan& plan);
+  [[nodiscard]] bool isLocal(const Place& place) const;
   void expectHostWrite(const Access& range, Sequence sequence);
 
   Context& context_;

@@ -6,6 +6,7 @@
 
 #include "assembler.h"
 #include "context.h"
+#include "image.h"
 #include "utility_ptx.h"
 
 namespace cuttle {
@@ -29,22 +30,33 @@ struct alignas(16) UtilityKernels::Box {
   }
 };
 
-UtilityKernels::UtilityKernels(Context& context)
-    : multiprocessors_(context.attributes().multiprocessors) {
-  const CurrentContext current(context.handle());
-  const std::string ptx = utilityPtx(context.target().architecture);
+namespace {
+
+CUmodule loadOwnModule(Context& context, const std::string& ptx) {
   const Digest key = machineCodeKey(context, digestOf(ptx));
-  std::string image;
   if (auto cached = readCache(key); cached && cached->size() == 1) {
-    image = std::move(cached->front());
-  } else {
-    image = assemble(ptx, {}).image;
-    writeCache(key, std::array<std::string_view, 1>{image});
+    return loadModule(context, cached->front());
   }
-  CUmodule module = loadModule(context, image);
-  check(cuda().cuModuleGetFunction(&signal_, module, "cuttle_signal"));
-  check(cuda().cuModuleGetFunction(&copy_, module, "cuttle_copy"));
-  check(cuda().cuModuleGetFunction(&fill_, module, "cuttle_fill"));
+  const std::string image = assemble(ptx, {}).image;
+  writeCache(key, std::array<std::string_view, 1>{image});
+  return loadModule(context, image);
+}
+
+CUfunction functionIn(CUmodule module, const char* name) {
+  CUfunction function = nullptr;
+  check(cuda().cuModuleGetFunction(&function, module, name));
+  return function;
+}
+
+}  // namespace
+
+UtilityKernels::UtilityKernels(Context& context) : context_(context) {
+  const CurrentContext current(context.handle());
+  CUmodule module = loadOwnModule(context, utilityPtx(context.target().architecture));
+  signal_ = functionIn(module, "cuttle_signal");
+  copy_ = functionIn(module, "cuttle_copy");
+  fill_ = functionIn(module, "cuttle_fill");
+  put_ = functionIn(module, "cuttle_put");
 }
 
 Grid UtilityKernels::signal(std::uint64_t counter, std::uint64_t slots, bool publishes) const {
@@ -85,14 +97,60 @@ Grid UtilityKernels::fill(const Place& to, const Size3& extent,
   return grid;
 }
 
+Grid UtilityKernels::fill(CudaImage& image, const Place& to, const Size3& extent,
+                          std::span<const std::byte> pixel) {
+  constexpr std::uint32_t kRowsAThread = 4;
+  struct {
+    Box box;
+    std::array<std::byte, 16> pixel;
+    Size3 origin;
+  } parameters{{to, extent, 0}, {}, to.origin};
+  parameters.box.to = image.storage();
+  parameters.box.elementBytes = pixel.size();
+  std::ranges::copy(pixel, parameters.pixel.begin());
+  Grid grid = gridOver(parameters.box, to, extent);
+  grid.blocks[1] = (grid.blocks[1] + kRowsAThread - 1) / kRowsAThread;
+  grid.mayOverlap = false;
+  grid.setParameters(parameters);
+  const cl_mem_object_type type = image.description().type;
+  grid.function = imageFills_[type - CL_MEM_OBJECT_IMAGE2D].get([&] {
+    const CurrentContext current(context_.handle());
+    return std::make_unique<CUfunction>(
+        functionIn(loadOwnModule(context_, imageFillPtx(context_.target().architecture, type)),
+                   "cuttle_fill_image"));
+  });
+  return grid;
+}
+
+Grid UtilityKernels::put(const Place& to, std::span<const std::byte> bytes) const {
+  // A warp reads parameters one cache line after another, so each block takes a single line.
+  constexpr std::size_t kLineBytes = 64;
+  const Size3 extent{bytes.size(), 1, 1};
+  Box box(to, extent, 0);
+  box.patternMask = kLargestPut - 1;
+  Grid grid = gridOver(box, to, extent, kLineBytes / box.elementBytes);
+  grid.function = put_;
+  grid.setParameters(box);
+  grid.parameters.resize(sizeof box + kLargestPut);
+  std::ranges::copy(bytes, &grid.parameters[sizeof box]);
+  return grid;
+}
+
+Grid UtilityKernels::nothing() const {
+  Grid grid;
+  grid.function = fill_;
+  grid.setParameters(std::array<std::byte, 192>{});  // An empty box.
+  return grid;
+}
+
 // The kernels loop in every dimension, so the grid may be smaller than the box.
-Grid UtilityKernels::gridOver(const Box& box, const Place& to, const Size3& extent) const {
-  constexpr std::size_t kThreads = 256;
+Grid UtilityKernels::gridOver(const Box& box, const Place& to, const Size3& extent,
+                              std::size_t blockThreads) const {
   constexpr Size3 kMostBlocks{std::size_t{1} << 22, 65535, 65535};
   const std::size_t columns = extent[0] / box.elementBytes;
-  const std::size_t width = std::min(std::bit_ceil(columns), kThreads);
+  const std::size_t width = std::min(std::bit_ceil(columns), blockThreads);
   const Size3 items{columns, extent[1], extent[2]};
-  const Size3 threads{width, std::min(kThreads / width, extent[1]), 1};
+  const Size3 threads{width, std::min(blockThreads / width, extent[1]), 1};
   Grid grid;
   std::size_t blocks = 1;
   for (std::size_t axis = 0; axis < 3; ++axis) {
@@ -101,7 +159,7 @@ Grid UtilityKernels::gridOver(const Box& box, const Place& to, const Size3& exte
         std::min((items[axis] + threads[axis] - 1) / threads[axis], kMostBlocks[axis]);
     blocks *= grid.blocks[axis];
   }
-  grid.mayOverlap = blocks <= multiprocessors_;
+  grid.mayOverlap = blocks <= context_.attributes().multiprocessors;
   grid.reachesHost = to.kind != Place::Kind::Device;
   grid.accesses.push_back({to.address, to.end(extent), true});
   return grid;

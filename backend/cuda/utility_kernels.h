@@ -3,11 +3,15 @@
 // The driver's own kernels. Copies, fills and signals are kernels so that a whole batch is one
 // chain of kernel nodes, which a graph runs fastest.
 
+#include "lazy.h"
 #include "operation.h"
 
 namespace cuttle {
 
+class CudaImage;
+
 inline constexpr std::size_t kSignalSlots = 4096;
+inline constexpr std::size_t kLargestPut = 4096;
 
 class UtilityKernels {
  public:
@@ -20,15 +24,23 @@ class UtilityKernels {
   // The pattern starts anew in each row.
   [[nodiscard]] Grid fill(const Place& to, const Size3& extent,
                           std::span<const std::byte> pattern) const;
+  [[nodiscard]] Grid fill(CudaImage& image, const Place& to, const Size3& extent,
+                          std::span<const std::byte> pixel);
+  // Writes bytes that travel with the launch, which saves the device a trip over the bus.
+  [[nodiscard]] Grid put(const Place& to, std::span<const std::byte> bytes) const;
+  [[nodiscard]] Grid nothing() const;
 
  private:
   struct Box;
-  [[nodiscard]] Grid gridOver(const Box& box, const Place& to, const Size3& extent) const;
+  [[nodiscard]] Grid gridOver(const Box& box, const Place& to, const Size3& extent,
+                              std::size_t blockThreads = 256) const;
 
-  std::uint32_t multiprocessors_;
+  Context& context_;
   CUfunction signal_ = nullptr;
   CUfunction copy_ = nullptr;
   CUfunction fill_ = nullptr;
+  CUfunction put_ = nullptr;
+  std::array<Lazy<CUfunction>, CL_MEM_OBJECT_IMAGE1D_BUFFER - CL_MEM_OBJECT_IMAGE2D> imageFills_;
 };
 
 }  // namespace cuttle

@@ -16,6 +16,7 @@ constexpr std::string_view kSignalPtx = R"(
   ld.param.u64 %publishes, [block+16];
   setp.ne.u64 %p, %publishes, 0;
   {wait}
+  {startNext}
   mov.u64 %time, %globaltimer;
   ld.volatile.global.u64 %count, [%counter];
   and.b64 %slot, %count, {mask};
@@ -28,13 +29,14 @@ constexpr std::string_view kSignalPtx = R"(
 }}
 )";
 
-// Visits each element of a box, x in bytes. `load` gives %v0 to %v3 their values.
+// Visits each element of a box, x in bytes. `load` gives %v0 to %v3 their values, for `store`.
 constexpr std::string_view kBoxPtx = R"(
 .visible .entry {name}(.param .align 16 .b8 block[{bytes}]) {{
   .reg .b64 %to, %row, %slice, %size, %width, %height, %depth, %from, %fromRow, %fromSlice;
   .reg .b64 %x, %y, %z, %firstX, %firstY, %stepX, %stepY, %stepZ, %wide, %source, %target;
-  .reg .b32 %a, %b, %v<4>;
-  .reg .pred %p, %is1, %is4, %is16;
+  .reg .b32 %a, %b, %c, %v<4>;
+  .reg .b16 %short;
+  .reg .pred %p, %is1, %is2, %is4, %is8, %is16;
   ld.param.u64 %to, [block];
   ld.param.u64 %row, [block+8];
   ld.param.u64 %slice, [block+16];
@@ -77,12 +79,7 @@ $rows:
 $elements:
   .pragma "nounroll";
   {load}
-  add.u64 %target, %to, %x;
-  mad.lo.u64 %target, %y, %row, %target;
-  mad.lo.u64 %target, %z, %slice, %target;
-  @%is16 st.global.v4.u32 [%target], {{%v0, %v1, %v2, %v3}};
-  @%is4 st.global.u32 [%target], %v0;
-  @%is1 st.global.u8 [%target], %v0;
+  {store}
   add.u64 %x, %x, %stepX;
   setp.lt.u64 %p, %x, %width;
   @%p bra $elements;
@@ -94,6 +91,40 @@ $elements:
   @%p bra $slices;
   ret;
 }}
+)";
+
+constexpr std::string_view kStoreToMemory = R"(
+  add.u64 %target, %to, %x;
+  mad.lo.u64 %target, %y, %row, %target;
+  mad.lo.u64 %target, %z, %slice, %target;
+  @%is16 st.global.v4.u32 [%target], {%v0, %v1, %v2, %v3};
+  @%is4 st.global.u32 [%target], %v0;
+  @%is1 st.global.u8 [%target], %v0;
+)";
+
+// The pixel and then the box's origin follow the box.
+constexpr std::string_view kLoadPixel = R"(
+  ld.param.v4.u32 {%v0, %v1, %v2, %v3}, [block+64];
+  ld.param.u64 %wide, [block+80];
+  add.u64 %wide, %wide, %x;
+  cvt.u32.u64 %a, %wide;
+  ld.param.u64 %wide, [block+88];
+  add.u64 %wide, %wide, %y;
+  cvt.u32.u64 %b, %wide;
+  ld.param.u64 %wide, [block+96];
+  add.u64 %wide, %wide, %z;
+  cvt.u32.u64 %c, %wide;
+)";
+
+constexpr std::string_view kStoreToSurface = R"(
+  setp.eq.u64 %is2, %size, 2;
+  setp.eq.u64 %is8, %size, 8;
+  cvt.u16.u32 %short, %v0;
+  @%is1 sust.b.{0}.b8.trap [%to, {{{1}}}], {{%short}};
+  @%is2 sust.b.{0}.b16.trap [%to, {{{1}}}], {{%short}};
+  @%is4 sust.b.{0}.b32.trap [%to, {{{1}}}], {{%v0}};
+  @%is8 sust.b.{0}.v2.b32.trap [%to, {{{1}}}], {{%v0, %v1}};
+  @%is16 sust.b.{0}.v4.b32.trap [%to, {{{1}}}], {{%v0, %v1, %v2, %v3}};
 )";
 
 constexpr std::string_view kLoadFromMemory = R"(
@@ -119,19 +150,51 @@ constexpr std::string_view kLoadFromPattern = R"(
   @%is1 ld.param.u8 %v0, [%source+64];
 )";
 
+bool chainsEagerly(std::uint32_t architecture) { return architecture >= 90; }
+
+std::string moduleHead(std::uint32_t architecture) {
+  return fmt::format(".version 8.1\n.target sm_{}\n.address_size 64\n",
+                     chainsEagerly(architecture) ? 90 : 70);
+}
+
+std::string_view waitInstruction(std::uint32_t architecture) {
+  return chainsEagerly(architecture) ? "griddepcontrol.wait;" : "";
+}
+
+std::string boxKernel(std::uint32_t architecture, std::string_view name, std::size_t bytes,
+                      std::string_view load, std::string_view store = kStoreToMemory) {
+  return fmt::format(fmt::runtime(kBoxPtx), fmt::arg("name", name), fmt::arg("bytes", bytes),
+                     fmt::arg("load", load), fmt::arg("store", store),
+                     fmt::arg("wait", waitInstruction(architecture)));
+}
+
 }  // namespace
 
 std::string utilityPtx(std::uint32_t architecture) {
-  const bool chained = architecture >= 90;
-  const std::string_view instruction = chained ? "griddepcontrol.wait;" : "";
-  const auto wait = fmt::arg("wait", instruction);
-  const auto box = [&](std::string_view name, int bytes, std::string_view load) {
-    return fmt::format(fmt::runtime(kBoxPtx), fmt::arg("name", name), fmt::arg("bytes", bytes),
-                       fmt::arg("load", load), wait);
-  };
-  return fmt::format(".version 7.8\n.target sm_{}\n.address_size 64\n", chained ? 90 : 70) +
-         fmt::format(fmt::runtime(kSignalPtx), fmt::arg("mask", kSignalSlots - 1), wait) +
-         box("cuttle_copy", 96, kLoadFromMemory) + box("cuttle_fill", 192, kLoadFromPattern);
+  return moduleHead(architecture) +
+         fmt::format(
+             fmt::runtime(kSignalPtx), fmt::arg("mask", kSignalSlots - 1),
+             fmt::arg("wait", waitInstruction(architecture)),
+             fmt::arg("startNext",
+                      chainsEagerly(architecture) ? "griddepcontrol.launch_dependents;" : "")) +
+         boxKernel(architecture, "cuttle_copy", 96, kLoadFromMemory) +
+         boxKernel(architecture, "cuttle_fill", 192, kLoadFromPattern) +
+         boxKernel(architecture, "cuttle_put", 64 + kLargestPut, kLoadFromPattern);
+}
+
+std::string imageFillPtx(std::uint32_t architecture, cl_mem_object_type type) {
+  const auto [geometry, coordinates] = [&]() -> std::array<std::string_view, 2> {
+    switch (type) {
+      case CL_MEM_OBJECT_IMAGE1D: return {"1d", "%a"};
+      case CL_MEM_OBJECT_IMAGE1D_ARRAY: return {"a1d", "%c, %a"};
+      case CL_MEM_OBJECT_IMAGE2D: return {"2d", "%a, %b"};
+      case CL_MEM_OBJECT_IMAGE2D_ARRAY: return {"a2d", "%c, %a, %b, %b"};
+      default: return {"3d", "%a, %b, %c, %c"};
+    }
+  }();
+  return moduleHead(architecture) +
+         boxKernel(architecture, "cuttle_fill_image", 112, kLoadPixel,
+                   fmt::format(fmt::runtime(kStoreToSurface), geometry, coordinates));
 }
 
 }  // namespace cuttle

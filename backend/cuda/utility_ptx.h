@@ -1,5 +1,7 @@
 #pragma once
 
+#include <CL/cl.h>
+
 #include <cstdint>
 #include <string>
 
@@ -7,5 +9,7 @@ namespace cuttle {
 
 // The code of UtilityKernels. It is PTX so that it needs no compiler process.
 std::string utilityPtx(std::uint32_t architecture);
+// A module of its own, since few programs need it.
+std::string imageFillPtx(std::uint32_t architecture, cl_mem_object_type type);
 
 }  // namespace cuttle
