@@ -33,7 +33,8 @@ SmallVector<std::size_t, 64> divisorsUpTo(std::size_t number, std::size_t limit)
 // Full warps count most, then rows that coalesce, then the size.
 double merit(const Size3& local, std::size_t wanted) {
   const std::size_t threads = local[0] * local[1] * local[2];
-  const double filled = double(threads) / double((threads + kWarp - 1) / kWarp * kWarp);
+  const std::size_t lanes = (threads + kWarp - 1) / kWarp * kWarp;
+  const double filled = double(threads) / double(lanes);
   const double coalesced = double(std::min(local[0], kWarp)) / kWarp;
   const double distance = std::abs(std::log2(double(threads) / double(wanted)));
   const double flatness = local[1] > 1 || local[2] > 1 ? 0.99 : 1.0;

@@ -135,7 +135,8 @@ void copyInStream(const Place& from, const Place& to, const Size3& extent, CUstr
     return;
   }
 
-  CUDA_MEMCPY3D copy{};
+  CUDA_MEMCPY3D copy{.srcMemoryType = CU_MEMORYTYPE_UNIFIED,
+                     .dstMemoryType = CU_MEMORYTYPE_UNIFIED};
   const auto setSide = [&](const Place& place, CUmemorytype& type, auto& host, CUdeviceptr& device,
                            CUarray& array, std::size_t& pitch, std::size_t& rows) {
     if (place.kind == Place::Kind::Array) {
@@ -147,7 +148,6 @@ void copyInStream(const Place& from, const Place& to, const Size3& extent, CUstr
       type = CU_MEMORYTYPE_HOST;
       host = place.host();
     } else {
-      type = CU_MEMORYTYPE_UNIFIED;
       device = place.address;
     }
     pitch = rowsFit ? place.rowPitch : extent[0];

@@ -6,6 +6,7 @@
 #include <array>
 #include <cstdio>
 #include <ctime>
+#include <fstream>
 #include <future>
 #include <thread>
 
@@ -55,6 +56,28 @@ Trial chain(Session& session) {
   return {[counter = Counter(session, session.queue()), count = chainLength(session)] {
     return counter.timeSteps(count, count, [&](int) { counter.add(); });
   }};
+}
+
+std::size_t residentBytes() {
+  std::size_t total = 0, resident = 0;
+  std::ifstream("/proc/self/statm") >> total >> resident;
+  return resident * sysconf(_SC_PAGESIZE);
+}
+
+// Fails if the driver's memory grows with the number of commands.
+Trial longChain(Session& session) {
+  constexpr std::size_t kMostGrowth = std::size_t{16} << 20;
+  const auto sample = [counter = Counter(session, session.queue()), warmUp = chainLength(session),
+                       count = session.size(100, 10'000'000)] {
+    counter.timeSteps(warmUp, warmUp, [&](int) { counter.add(); });
+    const std::size_t before = residentBytes();
+    const double seconds = counter.timeSteps(count, count, [&](int) { counter.add(); });
+    if (const std::size_t after = residentBytes(); after > before + kMostGrowth) {
+      throw std::runtime_error("memory grew by " + std::to_string(after - before) + " bytes");
+    }
+    return seconds;
+  };
+  return {.sample = sample, .samples = 1, .warmUpSamples = 0};
 }
 
 Trial chainChanging(Session& session) {
@@ -256,6 +279,7 @@ void addHostRows(Rows& rows) {
                            {"host", "cpu-while-waiting", 0.1, cpuWhileWaiting, Unit::CoreShare},
                            {"host", "process-start", 1, processStart},
                            {"host", "chain", 3, chain},
+                           {"host", "chain-of-ten-million", 3, longChain},
                            {"host", "chain-changing-arguments", 3, chainChanging},
                            {"host", "chain-with-events", 3, chainWithEvents},
                            {"host", "chain-profiled", 2, chainProfiled},

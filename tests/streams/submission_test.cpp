@@ -70,7 +70,8 @@ TEST_F(Submission, AWriteSeesTheReadBeforeIt) {
 }
 
 TEST_F(Submission, TransfersAroundEachThresholdKeepEveryByte) {
-  for (const std::size_t bytes : {1, 32768, 32769, 131072, 131073, 262145, 2097153, 9437191}) {
+  for (const std::size_t bytes :
+       {1, 4, 4095, 4096, 4097, 32768, 32769, 131072, 131073, 262145, 2097153, 9437191}) {
     std::vector<cl_uchar> values(bytes);
     for (std::size_t at = 0; at < bytes; ++at) values[at] = cl_uchar(at % 251);
     EXPECT_TRUE(read(buffer(values)) == values) << bytes;
