@@ -174,6 +174,7 @@ class Generator {
 
   void emit() {
     eachFunction([&](Function& function) { revealApproximateOperands(function, info_); });
+    eachFunction(gatherWarpsAtBarriers);
     mapThreads(*kernel_, info_, specialization_, layout_, code_.takesAnyBlock);
     code_.dynamicLocalBytes = placeLocalArrays(*kernel_);
     kernel_ = &packParameters(*kernel_, info_, code_.imageBytes + code_.boundsBytes);

@@ -95,6 +95,8 @@ void markReadOnlyLoads(Function& kernel, const KernelInfo& info, const KernelCod
 
 // Undoes hideApproximateOperands, in a way that the assembler cannot fold either.
 void revealApproximateOperands(Function& function, const KernelInfo& info);
+// Keeps a barrier from holding up a thread that others in its warp spin for.
+void gatherWarpsAtBarriers(Function& function);
 // Computes each thread's id, and retires the threads that lie past the end.
 void mapThreads(Function& kernel, const KernelInfo& info, const Specialization& specialization,
                 ItemLayout layout, bool takesAnyBlock);
