@@ -30,11 +30,6 @@ cl_int clCreateSubDevices(cl_device_id device, const cl_device_partition_propert
   return refuse<Device>(device, CL_INVALID_VALUE, "sub-devices");
 }
 
-cl_int clSetCommandQueueProperty(cl_command_queue queue, cl_command_queue_properties, cl_bool,
-                                 cl_command_queue_properties*) {
-  return refuse<Queue>(queue, CL_INVALID_OPERATION, "way to change a queue's properties");
-}
-
 cl_int clSetDefaultDeviceCommandQueue(cl_context context, cl_device_id, cl_command_queue) {
   return refuse<Context>(context, CL_INVALID_OPERATION, "device-side queues");
 }

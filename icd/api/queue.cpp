@@ -91,6 +91,17 @@ cl_int clGetCommandQueueInfo(cl_command_queue queue, cl_command_queue_info key, 
   return guard(queue, [&] { queueInfo(unwrap<Queue>(queue), key).copyTo(out, capacity, sizeOut); });
 }
 
+cl_int clSetCommandQueueProperty(cl_command_queue queue, cl_command_queue_properties flags,
+                                 cl_bool enable, cl_command_queue_properties* oldFlags) {
+  return guard(queue, [&] {
+    auto& changed = unwrap<Queue>(queue);
+    checkedQueueFlags(flags);
+    const cl_command_queue_properties old = changed.settings().flags;
+    changed.setFlags(enable != CL_FALSE ? old | flags : old & ~flags);
+    if (oldFlags != nullptr) *oldFlags = old;
+  });
+}
+
 cl_int clFlush(cl_command_queue queue) {
   return guard(queue, [&] { unwrap<Queue>(queue).stream()->flush(); });
 }

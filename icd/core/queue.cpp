@@ -38,6 +38,12 @@ Queue::Queue(Context& context, Device& device, QueueSettings settings)
           {.profiling = (settings_.flags & CL_QUEUE_PROFILING_ENABLE) != 0,
            .priority = settings_.priority})) {}
 
+void Queue::setFlags(cl_command_queue_properties flags) {
+  if (((flags ^ settings_.flags) & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) != 0) finish();
+  const std::lock_guard lock(mutex_);
+  settings_.flags = flags;
+}
+
 bool Queue::isOutOfOrder() const {
   return (settings_.flags & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) != 0;
 }

@@ -38,6 +38,8 @@ class Queue : public Counted<Queue, cl_command_queue, ObjectType::Queue> {
   // Returns the event, if one is wanted. A blocking submission throws if its command fails.
   Ref<Event> enqueue(const Submission& submission);
   void finish();
+  // Waits for the queue's commands if their order is what changes.
+  void setFlags(cl_command_queue_properties flags);
 
  private:
   struct Held;
