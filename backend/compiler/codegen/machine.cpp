@@ -84,6 +84,25 @@ void collectErrors(const DiagnosticInfo* diagnostic, void* errors) {
   stream << '\n';
 }
 
+// Straight-line strength reduction compares each address with all earlier ones. That took 13 s of
+// the 14 that an unrolled Blowfish needed, so large kernels go without it.
+class BackEndPasses : public legacy::PassManager {
+ public:
+  explicit BackEndPasses(llvm::Module& module)
+      : isLarge_(module.getInstructionCount() > kLargeKernelSize) {}
+
+  void add(Pass* pass) override {
+    std::unique_ptr<Pass> owned(pass);
+    const PassInfo* info = Pass::lookupPassInfo(pass->getPassID());
+    if (isLarge_ && info != nullptr && info->getPassArgument() == "slsr") return;
+    PassManager::add(owned.release());
+  }
+
+ private:
+  static constexpr unsigned kLargeKernelSize = 2000;
+  bool isLarge_;
+};
+
 }  // namespace
 
 struct Machine::State {
@@ -138,7 +157,7 @@ std::string Machine::emitPtx(llvm::Module& module) {
   module.getContext().setDiagnosticHandlerCallBack(collectErrors, &errors);
   SmallString<0> ptx;
   raw_svector_ostream stream(ptx);
-  legacy::PassManager passes;
+  BackEndPasses passes(module);
   passes.add(new TargetLibraryInfoWrapperPass(module.getTargetTriple()));
   state_->machine->addPassesToEmitFile(passes, stream, nullptr, CodeGenFileType::AssemblyFile);
   passes.run(module);
