@@ -87,6 +87,17 @@ TEST_F(Check, SkipsWhatIsMisaligned) {
   EXPECT_THAT(read(values), ElementsAre(0, 0, 0, 0, 1, 1, 1, 1));
 }
 
+TEST_F(Check, TellsALargeLocalArrayFromTheArgumentBehindIt) {
+  const Kernel large = kernel(R"(kernel void k(global int* x, local int* scratch, int i) {
+    local int tile[13000];
+    scratch[i - 13000] = 5; tile[i] = 6; *x = scratch[i % 2];
+  })");
+  const auto out = zeros<int>(1);
+  EXPECT_THAT(reportsOf(large, {1}, out, Local{8}, 13000),
+              ::testing::MatchesRegex("[^\n]*offset 52000 of a local array[^\n]*\n"));
+  EXPECT_THAT(read(out), ElementsAre(5));
+}
+
 struct Mistake {
   const char* name;
   const char* statement;  // Sound with an `i` of 0, and not with 1.

@@ -21,7 +21,9 @@ GlobalVariable* dynamicLocalMemory(llvm::Module& module) {
 }
 
 std::uint32_t placeLocalArrays(Function& kernel) {
-  const VariableLayout layout = layOutLocalArrays(kernel);
+  VariableLayout layout = layOutLocalArrays(kernel);
+  // Checked code already refers to the dynamic block, which is no array.
+  std::erase_if(layout.entries, [](const auto& entry) { return entry.variable->isDeclaration(); });
   // The assembler keeps its own order, which may leave gaps.
   std::uint64_t paddedBytes = 0;
   for (const VariableLayout::Entry& entry : layout.entries) {
