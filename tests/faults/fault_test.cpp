@@ -1,9 +1,11 @@
 #include <gmock/gmock.h>
 
 #include <algorithm>
+#include <atomic>
 #include <iostream>
 #include <map>
 #include <sstream>
+#include <thread>
 
 #include "support/opencl_test.h"
 #include "tools/process.h"
@@ -15,11 +17,13 @@ using ::testing::ContainsRegex;
 using ::testing::HasSubstr;
 using ::testing::Not;
 
+constexpr const char* kEmulated = "CUTTLE_EMULATE=1";
+
 // Whatever happens to it, a scenario ends by itself, cleanly, with no wrong result.
 tool::Finished play(const char* scenario, std::vector<std::string> variables = {}) {
   platform();  // Chooses the device and the cache for child processes too.
   SCOPED_TRACE(::testing::PrintToString(variables));
-  variables.insert(variables.begin(), {"timeout", "120", "env"});
+  variables.insert(variables.begin(), {"timeout", "60", "env"});
   variables.insert(variables.end(), {buildDirectory() / "tests/bin/fault_scenarios", scenario});
   tool::Finished run = tool::runToEnd(variables);
   EXPECT_EQ(run.status, 0) << run.errors;
@@ -27,39 +31,59 @@ tool::Finished play(const char* scenario, std::vector<std::string> variables = {
   return run;
 }
 
-std::map<std::string, int> callsIn(const std::string& report) {
-  std::map<std::string, int> calls;
+// The lines "HEADING NAME COUNT".
+std::map<std::string, int> countsIn(const std::string& report, std::string_view heading) {
+  std::map<std::string, int> counts;
   std::istringstream words(report);
   for (std::string word; words >> word;) {
-    if (word == "calls" && words >> word) words >> calls[word];
+    if (word == heading && words >> word) words >> counts[word];
   }
-  return calls;
+  return counts;
 }
 
 // What such a call was to give back stays, and after the others the context may be unreachable.
 bool mayLeak(const std::string& function) {
-  return function.ends_with("Destroy") || function.ends_with("Current");
+  return function.ends_with("Destroy") || function.ends_with("Unload") ||
+         function.ends_with("Current");
+}
+
+void expectToSurvive(const std::string& function, int call, std::map<std::string, int> kept) {
+  // Only a cold cache assembles.
+  const char* cache = function.starts_with("cuLink") ? "CUTTLE_CACHE_MIB=0" : "CUTTLE_CACHE_MIB=";
+  const std::string failure = "CUTTLE_EMULATE_FAIL=" + function + ":" + std::to_string(call);
+  const tool::Finished run = play("everything", {kEmulated, cache, failure});
+  if (mayLeak(function)) return;
+  for (const auto& [kind, held] : countsIn(run.output, "held")) {
+    EXPECT_LE(held, kept[kind]) << kind << " after " << failure;
+  }
 }
 
 TEST(Faults, EachDriverCallFailsInTurn) {
   constexpr int kEveryCallUpTo = 4;
-  const std::string emulated = "CUTTLE_EMULATE=1";
-  const tool::Finished sound = play("everything", {emulated});
+  const tool::Finished sound = play("everything", {kEmulated});
   ASSERT_THAT(sound.output, HasSubstr("finished"));
-  ASSERT_THAT(sound.output, Not(HasSubstr("HELD")));
-  const auto calls = callsIn(sound.output);
+  // Streams and their buffers stay for the next queue, and so does the module of Cuttle's own
+  // kernels.
+  auto kept = countsIn(sound.output, "held");
+  ASSERT_EQ(kept["module"], 1);
+  for (const char* kind : {"array", "texture", "surface", "link"})
+    ASSERT_EQ(kept.at(kind), 0) << kind;
+  const auto calls = countsIn(sound.output, "calls");
   EXPECT_GT(calls.size(), 30);
+  std::vector<std::pair<std::string, int>> failures;
   for (const auto& [function, count] : calls) {
-    // Only a cold cache assembles.
-    const char* cache = function.starts_with("cuLink") ? "CUTTLE_CACHE_MIB=0" : "CUTTLE_CACHE_MIB=";
     // Attributes and polls are asked for hundreds of times, so later calls are sampled.
     for (int call = 1; call <= count; call = call < kEveryCallUpTo ? call + 1 : call * 3 / 2) {
-      const std::string failure = "CUTTLE_EMULATE_FAIL=" + function + ":" + std::to_string(call);
-      const tool::Finished run = play("everything", {emulated, cache, failure});
-      EXPECT_TRUE(mayLeak(function) || run.output.find("HELD") == std::string::npos) << failure;
-      ASSERT_FALSE(HasFailure());
+      failures.emplace_back(function, call);
     }
   }
+  std::atomic<std::size_t> next = 0;
+  const auto work = [&] {
+    for (std::size_t index = 0; (index = next++) < failures.size();) {
+      expectToSurvive(failures[index].first, failures[index].second, kept);
+    }
+  };
+  const std::array workers{std::jthread(work), std::jthread(work), std::jthread(work)};
 }
 
 TEST(Faults, AKernelFaultEndsItsDependentsAndIsExplainedOnce) {
@@ -75,7 +99,7 @@ TEST(Faults, OutOfMemoryGivesItsNumbersAndPasses) {
 }
 
 TEST(Faults, AForkedChildIsRefusedAndTheParentCarriesOn) {
-  EXPECT_EQ(play("fork").output, "child 0\nparent 50\n");
+  EXPECT_EQ(play("fork").output, "child 0\nparent 500\n");
 }
 
 TEST(Faults, ExitDoesNotMindWorkInFlight) {

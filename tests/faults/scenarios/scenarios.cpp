@@ -11,6 +11,7 @@
 #include <iostream>
 #include <map>
 #include <span>
+#include <sstream>
 #include <thread>
 
 #include "support/opencl_test.h"
@@ -123,6 +124,37 @@ class Scenario : public OpenClTest {
   const Kernel increment = kernel(program, "increment");
 };
 
+// Running out of memory makes Cuttle give back all that it can. Only one call is made to fail, so
+// one of two tries gets that far. Builds in the background may take longer.
+void reportWhatIsHeld() try {
+  cl_device_id device = firstDevice();
+  const auto most = query<cl_ulong>(clGetDeviceInfo, device, CL_DEVICE_MAX_MEM_ALLOC_SIZE);
+  const auto context = create<Context>(clCreateContext, nullptr, 1, &device, nullptr, nullptr);
+  std::vector<Memory> ballast;
+  const auto isBuilding = [] {
+    const std::string report = emulatorReport();
+    return report.find("live link 0\n") != report.find("live link ") ||
+           report.find("live module 1\n") != report.find("live module ");
+  };
+  for (int refusals = 0; refusals < 2 || (refusals < 200 && isBuilding());) {
+    cl_int status = CL_SUCCESS;
+    ballast.emplace_back(clCreateBuffer(context, 0, most, nullptr, &status));
+    if (status == CL_SUCCESS) continue;
+    ballast.pop_back();
+    ++refusals;
+    usleep(refusals * 100);
+  }
+  std::istringstream words(emulatorReport());
+  for (std::string word, kind; words >> word;) {
+    std::size_t count = 0;
+    if (word != "live" || !(words >> kind >> count)) continue;
+    std::cout << "held " << kind << ' ' << count - (kind == "allocation" ? ballast.size() : 0)
+              << '\n';
+  }
+} catch (const std::runtime_error& error) {
+  std::cout << "unreachable " << error.what() << '\n';
+}
+
 // Any call may fail, but one that succeeds must be right.
 void doEverything() {
   try {
@@ -136,16 +168,8 @@ void doEverything() {
   } catch (const std::runtime_error& error) {
     std::cout << "refused " << error.what() << '\n';
   }
-  // Releasing goes on in the background.
-  const auto holdsNothing = [] {
-    const std::string report = emulatorReport();
-    return std::ranges::none_of(std::array{"array", "texture", "surface", "link"}, [&](auto kind) {
-      const std::string line = std::string("live ") + kind + " ";
-      return report.find(line) != report.find(line + "0\n");
-    });
-  };
-  for (int i = 0; i < 400 && !holdsNothing(); ++i) usleep(5000);
-  std::cout << (holdsNothing() ? "" : "HELD\n") << emulatorReport();
+  std::cout << emulatorReport();
+  reportWhatIsHeld();
 }
 
 void faultInKernel() {
@@ -191,19 +215,34 @@ void runOutOfMemory() {
   scenario.launchInBursts();
 }
 
+// It ends as a program would, by way of exit handlers.
+[[noreturn]] void actAsChild(const Scenario& scenario) {
+  expectRight(enqueue(scenario.queue, scenario.increment, {1}) < 0, "launch in a child");
+  expectRight(lastError().find("forked") != std::string::npos, "reason");
+  expectRight(clFinish(scenario.queue) < 0, "wait in a child");
+  expectRight(statusOf(clCreateContext, nullptr, 1, &scenario.device, nullptr, nullptr) < 0,
+              "context in a child");
+  expectRight(!query<std::string>(clGetDeviceInfo, scenario.device, CL_DEVICE_NAME).empty(),
+              "name");
+  check(clReleaseKernel(scenario.increment));
+  check(clReleaseCommandQueue(scenario.queue));
+  check(clReleaseContext(scenario.context));
+  std::exit(0);
+}
+
 void forkAndCarryOn() {
   const Scenario scenario;
   const auto values = scenario.zeros<int>(1);
-  for (int i = 0; i < 50; ++i) scenario.launch(scenario.increment, {1}, values);
-  const pid_t child = fork();
-  // The child may be refused, but must not hang.
-  if (child == 0) {
-    const cl_int status = enqueue(scenario.queue, scenario.increment, {1});
-    _exit(status != CL_SUCCESS || clFinish(scenario.queue) != CL_SUCCESS ? 0 : 1);
+  int statuses = 0;
+  for (int round = 0; round < 10; ++round) {
+    for (int i = 0; i < 50; ++i) scenario.launch(scenario.increment, {1}, values);
+    const pid_t child = fork();
+    if (child == 0) actAsChild(scenario);
+    int status = 0;
+    waitpid(child, &status, 0);
+    statuses |= status;
   }
-  int status = 0;
-  waitpid(child, &status, 0);
-  std::cout << "child " << status << "\nparent " << scenario.read(values).front() << '\n';
+  std::cout << "child " << statuses << "\nparent " << scenario.read(values).front() << '\n';
 }
 
 void exitWithWorkInFlight() {
