@@ -18,3 +18,6 @@ if(TARGET cuttle_example_mpi)
   add_program_test(mpi mpirun --allow-run-as-root --oversubscribe --mca btl self,vader
     --mca oob_tcp_if_include lo -n 4 $<TARGET_FILE:cuttle_example_mpi>)
 endif()
+
+target_compile_definitions(command_tests PRIVATE
+  CUTTLE_BENCH_KERNELS="${PROJECT_SOURCE_DIR}/bench/kernels")
