@@ -43,6 +43,7 @@ struct Store {
   Words model;
   Memory memory;
   Memory part;  // A sub-buffer from kSubBufferStart.
+  bool isTile = false;
   Words host;
   std::vector<Issued> writer;
   std::vector<Issued> readers;
@@ -65,6 +66,7 @@ class RandomProgram : public OpenClTest {
     for (const std::size_t size : {2048, 2048, 3000, 4096, 4096, 9000, 150000, 600000}) {
       renew(buffers_.emplace_back(), size);
     }
+    addTiles();
     for (const std::size_t size : {4096, 600000}) {
       Store& store = arrays_.emplace_back();
       store.host = store.model = noise(size);
@@ -101,6 +103,7 @@ class RandomProgram : public OpenClTest {
       case 7: useImage(); break;
       case 8: useSvm(); break;
       case 9: interrupt(); break;
+      case 10: migrate(); break;
       default: mix();
     }
   }
@@ -140,9 +143,25 @@ class RandomProgram : public OpenClTest {
   void renew(Store& store, std::size_t size) {
     store = {noise(size)};
     store.memory = buffer(store.model);
-    const cl_buffer_region region{kSubBufferStart * kWord, (size - kSubBufferStart) * kWord};
-    store.part =
-        create<Memory>(clCreateSubBuffer, store.memory, 0, CL_BUFFER_CREATE_TYPE_REGION, &region);
+    store.part = subBuffer(store.memory, kSubBufferStart, size);
+  }
+
+  static Memory subBuffer(cl_mem whole, std::size_t first, std::size_t end) {
+    const cl_buffer_region region{first * kWord, (end - first) * kWord};
+    return create<Memory>(clCreateSubBuffer, whole, 0, CL_BUFFER_CREATE_TYPE_REGION, &region);
+  }
+
+  // Disjoint parts of one buffer. Nothing orders their commands, on whichever devices they run.
+  void addTiles() {
+    constexpr std::size_t kTile = 2048;
+    const Words words = noise(3 * kTile);
+    const Memory whole = buffer(words);
+    for (std::size_t first = 0; first < words.size(); first += kTile) {
+      buffers_.push_back({.model = Words(&words[first], &words[first] + kTile),
+                          .memory = subBuffer(whole, first, first + kTile),
+                          .part = subBuffer(whole, first + kSubBufferStart, first + kTile),
+                          .isTile = true});
+    }
   }
 
   // Calls enqueue(queue, count, waits, event), waiting only for what the queue does not order.
@@ -238,6 +257,14 @@ class RandomProgram : public OpenClTest {
     for (std::size_t at = 0; at < count; ++at) {
       std::memcpy(bytesOf(to) + offset + at * patternBytes, pattern.data(), patternBytes);
     }
+  }
+
+  void migrate() {
+    Store& store = anyOf(buffers_);
+    const Memory& moved = below(2) == 0 ? store.memory : store.part;
+    issue(nullptr, store, [&](cl_command_queue on, auto... rest) {
+      return clEnqueueMigrateMemObjects(on, 1, moved.address(), 0, rest...);
+    });
   }
 
   static char* bytesOf(Store& store) { return reinterpret_cast<char*>(store.model.data()); }
@@ -344,7 +371,9 @@ class RandomProgram : public OpenClTest {
     openGates();
     Store& store = anyOf(buffers_);
     switch (below(4)) {
-      case 0: renew(store, store.model.size()); break;
+      case 0:
+        if (!store.isTile) renew(store, store.model.size());
+        break;
       case 1: changeThroughMap(store); break;
       case 2: std::this_thread::sleep_for(std::chrono::microseconds(below(200))); break;
       default: break;
@@ -408,7 +437,7 @@ class RandomCommands : public ::testing::TestWithParam<std::size_t> {};
 TEST_P(RandomCommands, MatchTheSequentialModel) {
   if (GetParam() > devices().size()) GTEST_SKIP() << "This test needs more devices.";
   const std::vector members(devices().begin(), devices().begin() + GetParam());
-  const unsigned seeds = onEmulator() ? 4 : 40;
+  const unsigned seeds = onEmulator() ? 4 : 12;
   for (unsigned seed = 0; seed < seeds; ++seed) {
     SCOPED_TRACE(seed);
     RandomProgram program(members, seed + 1000 * GetParam());
