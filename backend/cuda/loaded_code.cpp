@@ -41,17 +41,21 @@ LoadedCode::~LoadedCode() {
 }
 
 std::string LoadedCode::fetchImage(const Module& module, const KernelInfo& info) {
-  if (auto cached = readCache(key); cached && cached->size() == 3) {
+  const auto find = [&]() -> std::optional<std::string> {
+    auto cached = readCache(key);
+    if (!cached || cached->size() != 3) return std::nullopt;
     code = parseKernelCode((*cached)[0]);
     log = std::move((*cached)[1]);
     return std::move((*cached)[2]);
-  }
-  code = generateKernel(module, info.name, context_.target(), specialization);
-  MachineCode machine = assemble(std::exchange(code.ptx, {}), module.options);
-  log = std::move(machine.log);
-  const std::string facts = serialize(code);
-  writeCache(key, std::array<std::string_view, 3>{facts, log, machine.image});
-  return std::move(machine.image);
+  };
+  return findOrMake(key, find, [&] {
+    code = generateKernel(module, info.name, context_.target(), specialization);
+    MachineCode machine = assemble(std::exchange(code.ptx, {}), module.options);
+    log = std::move(machine.log);
+    const std::string facts = serialize(code);
+    writeCache(key, std::array<std::string_view, 3>{facts, log, machine.image});
+    return std::move(machine.image);
+  });
 }
 
 void LoadedCode::prepareFunction(const KernelInfo& info) {

@@ -34,12 +34,16 @@ namespace {
 
 CUmodule loadOwnModule(Context& context, const std::string& ptx) {
   const Digest key = machineCodeKey(context, digestOf(ptx));
-  if (auto cached = readCache(key); cached && cached->size() == 1) {
-    return loadModule(context, cached->front());
-  }
-  const std::string image = assemble(ptx, {}).image;
-  writeCache(key, std::array<std::string_view, 1>{image});
-  return loadModule(context, image);
+  const auto find = [&] {
+    auto cached = readCache(key);
+    return cached && cached->size() == 1 ? std::optional(std::move(cached->front())) : std::nullopt;
+  };
+  const auto make = [&] {
+    std::string image = assemble(ptx, {}).image;
+    writeCache(key, std::array<std::string_view, 1>{image});
+    return image;
+  };
+  return loadModule(context, findOrMake(key, find, make));
 }
 
 CUfunction functionIn(CUmodule module, const char* name) {

@@ -28,7 +28,7 @@ class Cache : public CompilerTest {
   static std::vector<fs::path> entries() {
     std::vector<fs::path> paths;
     for (const fs::path& path : fs::directory_iterator(cacheDirectory())) {
-      if (path.stem() != "blocks") paths.push_back(path);
+      if (path.stem() != "blocks" && path.stem() != "claims") paths.push_back(path);
     }
     return paths;
   }

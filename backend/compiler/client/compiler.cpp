@@ -44,17 +44,22 @@ void storeReply(const Digest& key, std::string_view reply) { writeCache(key, {&r
 
 Built findOrBuild(std::string request) {
   const Digest key = extendDigest(compilerIdentity(), request);
-  if (const auto entry = readCache(key)) {
+  const auto find = [&]() -> std::optional<Built> {
+    const auto entry = readCache(key);
+    if (!entry) return std::nullopt;
     auto built = decode<Built>(entry->at(0));
-    if (std::ranges::all_of(built.files, isUnchanged)) return built;
-  }
-  // The directory is not in the key: relative paths are checked from wherever the next build runs.
-  std::error_code removed;
-  encodeTo(request, std::filesystem::current_path(removed).native());
-  const std::string reply = askCompiler(request);
-  auto built = decode<Built>(reply);
-  if (built.module && built.repeatable) storeReply(key, reply);
-  return built;
+    if (!std::ranges::all_of(built.files, isUnchanged)) return std::nullopt;
+    return built;
+  };
+  return findOrMake(key, find, [&] {
+    // The directory is not in the key: relative paths are checked from wherever the next build is.
+    std::error_code removed;
+    encodeTo(request, std::filesystem::current_path(removed).native());
+    const std::string reply = askCompiler(request);
+    auto built = decode<Built>(reply);
+    if (built.module && built.repeatable) storeReply(key, reply);
+    return built;
+  });
 }
 
 BuildResult failedBuild(std::string_view sentence) {

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <thread>
 
 #include "client/files.h"
 #include "protocol/limits.h"
@@ -22,6 +23,10 @@ constexpr std::string_view kEntrySuffix = ".cuttle";
 constexpr std::size_t kKeyDigits = 2 * sizeof(Digest);
 // This file's length is the number of blocks in use: appending counts them without a lock.
 constexpr std::string_view kLedgerName = "blocks.cuttle";
+// This file stays empty. A claim locks the byte that its key names, and ends with its process.
+constexpr std::string_view kClaimsName = "claims.cuttle";
+// A process that is stopped, in a debugger perhaps, must not hold the others up for good.
+constexpr auto kLongestClaimWait = std::chrono::seconds(30);
 
 struct CacheFile {
   fs::path path;
@@ -87,6 +92,16 @@ bool reserveCacheBlocks(const fs::path& directory, std::uint64_t blocks) {
   return write(ledger.get(), marks.data(), blocks) == std::ssize(marks);
 }
 
+void makeCacheDirectory(const fs::path& directory) {
+  if (fs::create_directories(directory)) fs::permissions(directory, fs::perms::owner_all);
+}
+
+// A length of 0 is the whole file.
+bool lockBytes(int file, short type, off_t start, off_t length) {
+  const struct flock range{.l_type = type, .l_whence = SEEK_SET, .l_start = start, .l_len = length};
+  return fcntl(file, F_OFD_SETLK, &range) == 0;
+}
+
 bool isPrivateFile(const Descriptor& file) {
   struct stat status{};
   return fstat(file.get(), &status) == 0 && status.st_uid == geteuid() &&
@@ -121,6 +136,7 @@ void clearCache() {
   if (directory.empty()) return;
   for (const CacheFile& file : cacheFiles(directory)) fs::remove(file.path);
   fs::remove(directory / kLedgerName);
+  fs::remove(directory / kClaimsName);
 }
 
 std::optional<std::vector<std::string>> readCache(const Digest& key) noexcept try {
@@ -139,12 +155,39 @@ std::optional<std::vector<std::string>> readCache(const Digest& key) noexcept tr
   return std::nullopt;
 }
 
+CacheClaim::CacheClaim(const Digest& key) noexcept {
+  try {
+    const fs::path directory = cacheDirectory();
+    if (directory.empty() || cacheLimit() == 0) return;
+    makeCacheDirectory(directory);
+    file_ = open((directory / kClaimsName).c_str(),
+                 O_WRONLY | O_CREAT | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK, 0600);
+  } catch (const std::exception&) {
+    return;
+  }
+  const auto deadline = std::chrono::steady_clock::now() + kLongestClaimWait;
+  bool waited = false;
+  while (!lockBytes(file_, F_WRLCK, off_t(key[0] >> 2), 1) && errno == EAGAIN &&
+         std::chrono::steady_clock::now() < deadline) {
+    waited = true;
+    std::this_thread::sleep_for(std::chrono::milliseconds(1));
+  }
+  // What the other did not store, such as a failure, each makes for itself, and all at once.
+  if (waited) lockBytes(file_, F_UNLCK, 0, 0);
+}
+
+CacheClaim::~CacheClaim() {
+  if (file_ < 0) return;
+  lockBytes(file_, F_UNLCK, 0, 0);  // Closing is not enough if the process has forked meanwhile.
+  close(file_);
+}
+
 void writeCache(const Digest& key, std::span<const std::string_view> parts) noexcept try {
   const fs::path directory = cacheDirectory();
   if (directory.empty() || cacheLimit() == 0) return;
   std::string bytes = encode(parts);
   bytes.insert(0, encode(extendDigest(key, bytes)));
-  if (fs::create_directories(directory)) fs::permissions(directory, fs::perms::owner_all);
+  makeCacheDirectory(directory);
   if (!reserveCacheBlocks(directory, cacheBlocks(bytes.size()))) return;
 
   const fs::path path = entryPath(directory, key);
