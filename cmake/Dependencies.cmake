@@ -18,6 +18,11 @@ find_program(CUTTLE_PTXAS ptxas HINTS ${cuda_roots} PATH_SUFFIXES bin)
 add_library(cuda_headers INTERFACE)
 target_include_directories(cuda_headers SYSTEM INTERFACE ${CUTTLE_CUDA_INCLUDE})
 
+# Only their headers: Cuttle finds these libraries at run time, and only when a program shares.
+find_path(CUTTLE_GL_INCLUDE GL/glcorearb.h REQUIRED)
+find_path(CUTTLE_EGL_INCLUDE EGL/egl.h REQUIRED)
+find_path(CUTTLE_VULKAN_INCLUDE vulkan/vulkan_core.h REQUIRED)
+
 find_path(CUTTLE_OPENCL_INCLUDE CL/cl_function_types.h REQUIRED)
 find_library(CUTTLE_OPENCL_LOADER NAMES libOpenCL.so.1 REQUIRED)
 add_library(opencl_headers INTERFACE)

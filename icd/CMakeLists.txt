@@ -1,4 +1,4 @@
-file(GLOB sources CONFIGURE_DEPENDS api/*.cpp core/*.cpp)
+file(GLOB sources CONFIGURE_DEPENDS api/*.cpp core/*.cpp interop/*.cpp)
 add_library(cuttle_icd SHARED ${sources})
 set_target_properties(cuttle_icd PROPERTIES
   OUTPUT_NAME cuttle

@@ -2,13 +2,13 @@
 #include <cuttle/error.h>
 #include <cuttle/host.h>
 #include <cuttle/kernel_code.h>
+#include <cuttle/occupancy.h>
 
 #include <cctype>
 #include <filesystem>
 #include <fstream>
 
 #include "commands.h"
-#include "occupancy.h"
 #include "process.h"
 #include "report.h"
 

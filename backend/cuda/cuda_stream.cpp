@@ -4,6 +4,7 @@
 
 #include "context.h"
 #include "launch_planner.h"
+#include "native_work.h"
 
 namespace cuttle {
 namespace {
@@ -31,6 +32,9 @@ Sequence CudaStream::submit(const Command& command, const Interest& interest) {
   } else if (interest.observed) {
     plan_.add(Checkpoint{});
   }
+  if (const auto* native = std::get_if<NativeWork>(&command)) {
+    issueNativeWork(*native, plan_, batcher_, issuer_, context_);
+  }
   for (const Resource* resource : plan_.resources) resource->noteUse(*this, sequence);
   last_.store(sequence, std::memory_order_release);
   batcher_.add(plan_.operations, sequence, interest.blocking);
@@ -46,6 +50,9 @@ void CudaStream::plan(const Command& command) {
     transfers_.plan(*fill, plan_);
   } else if (const auto* prefetch = std::get_if<Prefetch>(&command)) {
     transfers_.plan(*prefetch, plan_);
+  } else if (const auto* native = std::get_if<NativeWork>(&command)) {
+    planNativeWork(*native, plan_);
+    if (native->mayWriteHostMemory) transfers_.expectAnyHostWrite(plan_.sequence);
   }
 }
 

@@ -3,6 +3,7 @@
 
 #include "attributes.h"
 #include "context.h"
+#include "cuda_interop.h"
 #include "cuda_memory.h"
 #include "cuda_program.h"
 #include "image.h"
@@ -35,6 +36,8 @@ class CudaDevice final : public Device {
     return context().streams().take(options);
   }
 
+  Interop& interop() override { return interop_; }
+
   std::size_t freeMemory() override {
     context().housekeeper().releaseAll();
     return context().unusedMemory();
@@ -60,6 +63,7 @@ class CudaDevice final : public Device {
   DeviceAttributes attributes_;
   Target target_;
   Lazy<Context> context_;
+  CudaInterop interop_{handle_, attributes_, [this]() -> Context& { return context(); }};
 };
 
 struct Census {

@@ -24,8 +24,7 @@ void* openDriverLibrary() {
 
 }  // namespace
 
-Driver::Driver() {
-  void* library = openDriverLibrary();
+Driver::Driver() : library(openDriverLibrary()) {
   const char* missing = nullptr;
   // Quoting in a second macro lets cuda.h rename first, so cuMemAlloc binds to cuMemAlloc_v2.
 #define CUTTLE_QUOTE(name) #name

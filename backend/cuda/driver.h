@@ -45,6 +45,7 @@ class Driver {
   // Loads and initialises libcuda, or the emulator on request. Throws Error if it cannot.
   Driver();
 
+  void* library = nullptr;
   int version = 0;
 
 #define CUTTLE_DECLARE(name) decltype(&::name) name = nullptr;

@@ -48,19 +48,6 @@ int sampledDimensions(cl_mem_object_type type) {
   return type == CL_MEM_OBJECT_IMAGE2D || type == CL_MEM_OBJECT_IMAGE2D_ARRAY ? 2 : 1;
 }
 
-CUDA_ARRAY3D_DESCRIPTOR describeArray(const ImageDescription& image) {
-  const bool isLayered =
-      image.type == CL_MEM_OBJECT_IMAGE1D_ARRAY || image.type == CL_MEM_OBJECT_IMAGE2D_ARRAY;
-  const int dimensions = sampledDimensions(image.type);
-  CUDA_ARRAY3D_DESCRIPTOR array{};
-  array.Width = image.size[0];
-  array.Height = dimensions >= 2 ? image.size[1] : 0;
-  array.Depth = dimensions == 3 || isLayered ? image.size[2] : 0;
-  array.Flags = CUDA_ARRAY3D_SURFACE_LDST | (isLayered ? CUDA_ARRAY3D_LAYERED : 0);
-  setFormat(image, array.Format, array.NumChannels);
-  return array;
-}
-
 CUaddress_mode addressMode(SamplerBits sampler) {
   const bool normalized = (sampler & image_bits::kNormalizedCoordinates) != 0;
   switch (sampler & image_bits::kAddressMask) {
@@ -119,6 +106,19 @@ std::uint64_t fieldValue(const ImageField& field, const KernelInfo& info, const 
 
 }  // namespace
 
+CUDA_ARRAY3D_DESCRIPTOR describeArray(const ImageDescription& image) {
+  const bool isLayered =
+      image.type == CL_MEM_OBJECT_IMAGE1D_ARRAY || image.type == CL_MEM_OBJECT_IMAGE2D_ARRAY;
+  const int dimensions = sampledDimensions(image.type);
+  CUDA_ARRAY3D_DESCRIPTOR array{};
+  array.Width = image.size[0];
+  array.Height = dimensions >= 2 ? image.size[1] : 0;
+  array.Depth = dimensions == 3 || isLayered ? image.size[2] : 0;
+  array.Flags = CUDA_ARRAY3D_SURFACE_LDST | (isLayered ? CUDA_ARRAY3D_LAYERED : 0);
+  setFormat(image, array.Format, array.NumChannels);
+  return array;
+}
+
 CudaImage::CudaImage(Context& context, ImageDescription description)
     : context_(context), description_(std::move(description)) {
   if (description_.buffer) return;
@@ -127,16 +127,37 @@ CudaImage::CudaImage(Context& context, ImageDescription description)
   const CurrentContext current(context_.handle());
   context_.allocateOrThrow(description_.pixelBytes * width * height * depth,
                            [&] { return cuda().cuArray3DCreate(&array_, &array); });
+  giveBack_ = [own = array_] { cuda().cuArrayDestroy(own); };
 }
 
+CudaImage::CudaImage(Context& context, ImageDescription description, CUarray array,
+                     std::function<void()> giveBack)
+    : context_(context),
+      description_(std::move(description)),
+      array_(array),
+      giveBack_(std::move(giveBack)) {}
+
 CudaImage::~CudaImage() {
+  releaseHandles();
+  if (giveBack_) context_.releaseAfter(uses(), std::move(giveBack_));
+}
+
+void CudaImage::releaseHandles() {
   // The buffer goes along, so that it outlives the textures over it.
-  context_.releaseAfter(uses(), [textures = std::move(textures_), surface = surface_,
-                                 array = array_, buffer = std::move(description_.buffer)] {
-    for (const Texture& texture : textures) cuda().cuTexObjectDestroy(texture.handle);
-    if (surface != 0) cuda().cuSurfObjectDestroy(surface);
-    if (array != nullptr) cuda().cuArrayDestroy(array);
-  });
+  context_.releaseAfter(
+      uses(), [textures = std::exchange(textures_, {}), surface = std::exchange(surface_, 0),
+               buffer = description_.buffer] {
+        for (const Texture& texture : textures) cuda().cuTexObjectDestroy(texture.handle);
+        if (surface != 0) cuda().cuSurfObjectDestroy(surface);
+      });
+}
+
+// OpenGL may move what it shares each time that it lends it.
+void CudaImage::dropStaleHandles() {
+  const std::uint64_t source = description_.buffer ? description_.buffer->address()
+                                                   : reinterpret_cast<std::uint64_t>(array_);
+  const std::uint64_t before = std::exchange(handlesSource_, source);
+  if (before != 0 && before != source) releaseHandles();
 }
 
 CUDA_RESOURCE_DESC CudaImage::resource() const {
@@ -167,6 +188,7 @@ CUDA_RESOURCE_DESC CudaImage::resource() const {
 
 CUtexObject CudaImage::texture(SamplerBits sampler, bool decodesSrgb) {
   const std::lock_guard lock(handlesMutex_);
+  dropStaleHandles();
   for (const Texture& texture : textures_) {
     if (texture.sampler == sampler && texture.decodesSrgb == decodesSrgb) return texture.handle;
   }
@@ -181,6 +203,7 @@ CUtexObject CudaImage::texture(SamplerBits sampler, bool decodesSrgb) {
 std::uint64_t CudaImage::storage() {
   if (array_ == nullptr) return description_.buffer->address() + description_.offset;
   const std::lock_guard lock(handlesMutex_);
+  dropStaleHandles();
   if (surface_ == 0) {
     const CUDA_RESOURCE_DESC source = resource();
     const CurrentContext current(context_.handle());

@@ -18,6 +18,9 @@ class Context;
 class CudaImage final : public Image, public Resource {
  public:
   CudaImage(Context& context, ImageDescription description);
+  // Over an array of another owner's. `giveBack` runs once its commands have finished.
+  CudaImage(Context& context, ImageDescription description, CUarray array,
+            std::function<void()> giveBack);
   ~CudaImage() override;
   CudaImage(const CudaImage&) = delete;
   CudaImage& operator=(const CudaImage&) = delete;
@@ -31,6 +34,8 @@ class CudaImage final : public Image, public Resource {
   CUtexObject texture(SamplerBits sampler, bool decodesSrgb);
   // A surface, or the address of an image over a buffer.
   std::uint64_t storage();
+  // For an array that its other owner has replaced.
+  void relocate(CUarray array) { array_ = array; }
 
  private:
   struct Texture {
@@ -40,15 +45,21 @@ class CudaImage final : public Image, public Resource {
   };
 
   [[nodiscard]] CUDA_RESOURCE_DESC resource() const;
+  void releaseHandles();
+  void dropStaleHandles();
 
   Context& context_;
   ImageDescription description_;
   CUarray array_ = nullptr;
+  std::function<void()> giveBack_;
 
   std::mutex handlesMutex_;
   std::vector<Texture> textures_;
   CUsurfObject surface_ = 0;
+  std::uint64_t handlesSource_ = 0;  // The array or address that they were made for.
 };
+
+CUDA_ARRAY3D_DESCRIPTOR describeArray(const ImageDescription& image);
 
 std::shared_ptr<CudaImage> createImage(Context& context, const ImageDescription& description);
 

@@ -42,6 +42,8 @@ void requireStackLimit(CUlimit limit) {
 
 }  // namespace
 
+int ordinalOf(const Device& device) { return static_cast<int>(&device - &deviceAt(0)); }
+
 Device& currentDevice() { return deviceOf(contextOf(threadDevice)); }
 
 void requireCurrent(const Device* owner) {

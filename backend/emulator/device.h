@@ -27,6 +27,7 @@ struct Device {
 };
 
 Device& currentDevice();
+int ordinalOf(const Device& device);
 // Objects belong to the context that made them.
 void requireCurrent(const Device* owner);
 

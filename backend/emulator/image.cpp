@@ -52,24 +52,6 @@ CUdevice_attribute widthLimit(const CUDA_ARRAY3D_DESCRIPTOR& shape) {
 #undef LIMIT
 }
 
-Array makeArray(const CUDA_ARRAY3D_DESCRIPTOR& shape) {
-  require((shape.Flags & ~(CUDA_ARRAY3D_LAYERED | CUDA_ARRAY3D_SURFACE_LDST)) == 0,
-          CUDA_ERROR_NOT_SUPPORTED, "Array flags {:#x} are not emulated.", shape.Flags);
-  ptx::Image image = imageOfFormat(shape.Format, shape.NumChannels);
-  int limit = widthLimit(shape);
-  const auto nextSize = [&](std::size_t size) {
-    return withinLimit(size, static_cast<CUdevice_attribute>(limit++));
-  };
-  image.width = nextSize(shape.Width);
-  if (shape.Height > 0) image.height = nextSize(shape.Height);
-  if (shape.Depth > 0) image.depth = nextSize(shape.Depth);
-  image.rowPitch = image.width * texelBytes(image);
-  image.slicePitch = image.rowPitch * image.height;
-  const auto allocation = allocate(image.slicePitch * image.depth, AllocationKind::Device);
-  image.data = allocation->data;
-  return {allocation, image, (shape.Flags & CUDA_ARRAY3D_SURFACE_LDST) != 0};
-}
-
 Array viewOfMemory(CUdeviceptr address, ptx::Image image) {
   requireValue(address % deviceAttribute(CU_DEVICE_ATTRIBUTE_TEXTURE_ALIGNMENT) == 0,
                "The texture's address is misaligned.");
@@ -124,6 +106,26 @@ ptx::Texture textureOf(const ptx::Image& image, const CUDA_TEXTURE_DESC& samplin
 }
 
 }  // namespace
+
+Array makeArray(const CUDA_ARRAY3D_DESCRIPTOR& shape) {
+  require((shape.Flags & ~(CUDA_ARRAY3D_LAYERED | CUDA_ARRAY3D_SURFACE_LDST |
+                           CUDA_ARRAY3D_DEFERRED_MAPPING)) == 0,
+          CUDA_ERROR_NOT_SUPPORTED, "Array flags {:#x} are not emulated.", shape.Flags);
+  ptx::Image image = imageOfFormat(shape.Format, shape.NumChannels);
+  int limit = widthLimit(shape);
+  const auto nextSize = [&](std::size_t size) {
+    return withinLimit(size, static_cast<CUdevice_attribute>(limit++));
+  };
+  image.width = nextSize(shape.Width);
+  if (shape.Height > 0) image.height = nextSize(shape.Height);
+  if (shape.Depth > 0) image.depth = nextSize(shape.Depth);
+  image.rowPitch = image.width * texelBytes(image);
+  image.slicePitch = image.rowPitch * image.height;
+  const auto allocation = allocate(image.slicePitch * image.depth, AllocationKind::Device);
+  image.data = allocation->data;
+  return {allocation, image, (shape.Flags & CUDA_ARRAY3D_SURFACE_LDST) != 0};
+}
+
 }  // namespace cuttle::emulator
 
 using namespace cuttle::emulator;
@@ -140,6 +142,18 @@ CUresult cuArrayDestroy(CUarray array) {
     waitForDevice(*Handles<Array>::get(array)->allocation->device);
     uncharge(*Handles<Array>::remove(array)->allocation);
   });
+}
+
+CUresult cuArrayGetMemoryRequirements(CUDA_ARRAY_MEMORY_REQUIREMENTS* requirements, CUarray array,
+                                      CUdevice /*device*/) {
+  return guard(Needs::Context, [&] {
+    pointee(requirements) = {.size = Handles<Array>::get(array)->allocation->bytes, .alignment = 1};
+  });
+}
+
+CUresult cuMipmappedArrayGetLevel(CUarray* array, CUmipmappedArray levels, unsigned level) {
+  return guard(Needs::Context,
+               [&] { pointee(array) = Handles<MipmappedArray>::get(levels)->level(level); });
 }
 
 CUresult cuTexObjectCreate(CUtexObject* texture, const CUDA_RESOURCE_DESC* resource,

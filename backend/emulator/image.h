@@ -15,6 +15,15 @@ struct Array {
   bool allowsSurfaces = false;
 };
 
+// Its memory is charged to the current device.
+Array makeArray(const CUDA_ARRAY3D_DESCRIPTOR& shape);
+
+// Only other APIs' images are mipmapped.
+struct MipmappedArray {
+  static constexpr std::string_view kKind = "mipmapped-array";
+  std::function<CUarray(unsigned)> level;
+};
+
 // Neither keeps its memory alive: using one after that is freed is a fault.
 struct TextureObject {
   static constexpr std::string_view kKind = "texture";

@@ -122,6 +122,33 @@ CUresult cuMemHostAlloc(void** pointer, size_t bytes, unsigned flags) {
   });
 }
 
+CUresult cuPointerGetAttributes(unsigned count, CUpointer_attribute* keys, void** values,
+                                CUdeviceptr address) {
+  return guard(Needs::NoFault, [&] {
+    // Ordinary memory is no error: it gets zeros.
+    const auto found = allocationAt(address);
+    const Allocation allocation = found ? *found : Allocation{};
+    for (unsigned index = 0; index < count; ++index) {
+      const auto answer = [&](auto value) { std::memcpy(values[index], &value, sizeof value); };
+      const bool isPinned = allocation.kind == AllocationKind::Pinned;
+      switch (keys[index]) {
+        case CU_POINTER_ATTRIBUTE_MEMORY_TYPE:
+          answer(found ? int{isPinned ? CU_MEMORYTYPE_HOST : CU_MEMORYTYPE_DEVICE} : 0);
+          break;
+        case CU_POINTER_ATTRIBUTE_IS_MANAGED:
+          answer(allocation.kind == AllocationKind::Managed ? 1 : 0);
+          break;
+        case CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL:
+          answer(found ? ordinalOf(*allocation.device) : CU_DEVICE_INVALID);
+          break;
+        case CU_POINTER_ATTRIBUTE_RANGE_START_ADDR: answer(allocation.address()); break;
+        case CU_POINTER_ATTRIBUTE_RANGE_SIZE: answer(allocation.bytes); break;
+        default: throw Refusal(CUDA_ERROR_NOT_SUPPORTED, "The attribute is not emulated.");
+      }
+    }
+  });
+}
+
 CUresult cuMemFree(CUdeviceptr address) {
   return guard(Needs::Context, [&] { freePublished(address, false); });
 }

@@ -36,6 +36,7 @@ void parseTraits(std::string_view text, Settings& out) {
                                                  {"prohibited", &out.prohibited},
                                                  {"busy", &out.busy},
                                                  {"no-peers", &out.noPeers},
+                                                 {"no-graphics", &out.noGraphics},
                                                  {"no-managed", &out.noManagedMemory}};
   while (!text.empty()) {
     const std::string_view name = takeField(text, ',');

@@ -26,6 +26,7 @@ struct Settings {
   bool prohibited = false;
   bool busy = false;  // In exclusive mode, and held by another process.
   bool noPeers = false;
+  bool noGraphics = false;  // OpenGL runs on another vendor's device.
   bool noManagedMemory = false;
   std::string problem;  // Set if a variable is malformed.
 };

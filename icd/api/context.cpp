@@ -1,8 +1,8 @@
 #include "core/context.h"
 
+#include "api/context_properties.h"
 #include "api/guard.h"
 #include "api/info.h"
-#include "api/properties.h"
 
 using namespace cuttle::icd;
 using cuttle::Error;
@@ -11,24 +11,21 @@ namespace {
 
 using ErrorFunction = decltype(ErrorListener::function);
 
-std::vector<cl_context_properties> readContextProperties(const cl_context_properties* list) {
-  return readProperties(list, CL_INVALID_PROPERTY, [](auto key, auto value) {
-    if (key == CL_CONTEXT_PLATFORM) {
-      unwrap<Platform>(reinterpret_cast<cl_platform_id>(value));
-    } else if (key != CL_CONTEXT_INTEROP_USER_SYNC || (value != CL_TRUE && value != CL_FALSE)) {
-      throw Error(CL_INVALID_PROPERTY, "Context property {:#x} = {:#x} is not supported.", key,
-                  value);
-    }
-  });
-}
-
 template <typename FindDevices>
 cl_context createContext(const cl_context_properties* list, ErrorListener listener,
                          FindDevices findDevices) {
   try {
-    auto properties = readContextProperties(list);
+    const ContextProperties properties(list);
     checkCallback(listener.function != nullptr, listener.userData);
-    return toHandle(makeRef<Context>(findDevices(), std::move(properties), listener));
+    const std::vector<Device*> devices = findDevices(properties);
+    if (properties.gl && std::ranges::count(devices, &properties.gl->device()) == 0) {
+      throw Error(CL_INVALID_GL_SHAREGROUP_REFERENCE_KHR,
+                  "The OpenGL context is on device {}, which is not in the list.",
+                  properties.gl->device().index());
+    }
+    Ref<Context> context = makeRef<Context>(devices, properties.list, listener);
+    context->gl = properties.gl;
+    return toHandle(std::move(context));
   } catch (const Error& error) {
     listener.tell(error.what());
     throw;
@@ -51,7 +48,7 @@ cl_context clCreateContext(const cl_context_properties* properties, cl_uint coun
                            const cl_device_id* devices, ErrorFunction onError, void* userData,
                            cl_int* status) {
   return guardResult(nullptr, status, [&] {
-    return createContext(properties, {onError, userData}, [&] {
+    return createContext(properties, {onError, userData}, [&](const ContextProperties&) {
       checkFilledList(count, devices, "device list");
       std::vector<Device*> members;
       for (cl_device_id device : std::span(devices, count))
@@ -64,8 +61,9 @@ cl_context clCreateContext(const cl_context_properties* properties, cl_uint coun
 cl_context clCreateContextFromType(const cl_context_properties* properties, cl_device_type type,
                                    ErrorFunction onError, void* userData, cl_int* status) {
   return guardResult(nullptr, status, [&] {
-    return createContext(properties, {onError, userData}, [&] {
+    return createContext(properties, {onError, userData}, [&](const ContextProperties& given) {
       const auto all = Platform::devicesOfType(type);
+      if (given.gl) return std::vector{&given.gl->device()};
       std::vector<Device*> available(all.begin(), all.end());
       std::erase_if(available, [](const Device* device) {
         return device->attributes().computeMode == cuttle::ComputeMode::Prohibited;

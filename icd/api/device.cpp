@@ -6,6 +6,7 @@
 #include "api/guard.h"
 #include "api/identity.h"
 #include "api/info.h"
+#include "api/semaphore.h"
 #include "api/vendor_extensions.h"
 #include "core/buffer.h"
 #include "core/command_buffer.h"
@@ -253,6 +254,19 @@ DeviceAnswer vendorInfo(const DeviceAttributes& gpu, cl_device_info key) {
   }
 }
 
+DeviceAnswer sharingInfo(Device* device, cl_device_info key) {
+  switch (key) {
+    case CL_DEVICE_SEMAPHORE_IMPORT_HANDLE_TYPES_KHR:
+      return info<cl_external_semaphore_handle_type_khr>(CL_SEMAPHORE_HANDLE_OPAQUE_FD_KHR);
+    case CL_DEVICE_SEMAPHORE_EXPORT_HANDLE_TYPES_KHR: return semaphoreExportTypes({&device, 1});
+    case CL_DEVICE_EXTERNAL_MEMORY_IMPORT_HANDLE_TYPES_KHR:
+      return info<cl_external_memory_handle_type_khr>(CL_EXTERNAL_MEMORY_HANDLE_OPAQUE_FD_KHR);
+    case CL_DEVICE_EXTERNAL_MEMORY_IMPORT_ASSUME_LINEAR_IMAGES_HANDLE_TYPES_KHR:
+      return InfoValue(nullptr, 0);
+    default: return std::nullopt;
+  }
+}
+
 // Sub-devices, built-in kernels, pipes and device-side queues.
 DeviceAnswer absentFeatureInfo(cl_device_info key) {
   switch (key) {
@@ -277,12 +291,12 @@ DeviceAnswer absentFeatureInfo(cl_device_info key) {
   }
 }
 
-InfoValue deviceInfo(const Device& device, cl_device_info key) {
+InfoValue deviceInfo(Device& device, cl_device_info key) {
   const DeviceAttributes& gpu = device.attributes();
   for (const DeviceAnswer& answer :
        {identityInfo(gpu, key), executionInfo(gpu, key), deviceMemoryInfo(device, key),
         imageLimitInfo(gpu.images, key), languageInfo(key), arithmeticInfo(key),
-        vendorInfo(gpu, key), absentFeatureInfo(key)}) {
+        vendorInfo(gpu, key), sharingInfo(&device, key), absentFeatureInfo(key)}) {
     if (answer) return *answer;
   }
   throwUnknownQuery("device", key);

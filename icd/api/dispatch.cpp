@@ -42,12 +42,15 @@
   X(clCreateBufferWithProperties) X(clCreateImageWithProperties) \
   X(clSetContextDestructorCallback)
 
+#define CUTTLE_GL_FUNCTIONS(X) \
+  X(clCreateFromGLBuffer) X(clCreateFromGLTexture) X(clCreateFromGLTexture2D) \
+  X(clCreateFromGLTexture3D) X(clCreateFromGLRenderbuffer) X(clGetGLObjectInfo) \
+  X(clGetGLTextureInfo) X(clEnqueueAcquireGLObjects) X(clEnqueueReleaseGLObjects) \
+  X(clGetGLContextInfoKHR) X(clCreateEventFromGLsyncKHR)
+
 // Of extensions that Cuttle does not list. The Direct3D entries are not functions on Linux.
 #define CUTTLE_ABSENT_FUNCTIONS(X) \
-  X(clCreateFromGLBuffer) X(clCreateFromGLTexture2D) X(clCreateFromGLTexture3D) \
-  X(clCreateFromGLRenderbuffer) X(clGetGLObjectInfo) X(clGetGLTextureInfo) \
-  X(clEnqueueAcquireGLObjects) X(clEnqueueReleaseGLObjects) X(clGetGLContextInfoKHR) \
-  X(clCreateSubDevicesEXT) X(clCreateEventFromGLsyncKHR) X(clCreateFromGLTexture) \
+  X(clCreateSubDevicesEXT) \
   X(clCreateFromEGLImageKHR) X(clEnqueueAcquireEGLObjectsKHR) X(clEnqueueReleaseEGLObjectsKHR) \
   X(clCreateEventFromEGLSyncKHR)
 
@@ -62,7 +65,10 @@
   X(clGetMutableCommandInfoKHR) X(clGetPlatformInfo) X(clGetSemaphoreInfoKHR) \
   X(clIcdGetPlatformIDsKHR) X(clReleaseCommandBufferKHR) X(clReleaseSemaphoreKHR) \
   X(clRetainCommandBufferKHR) X(clRetainSemaphoreKHR) X(clSetKernelArgDevicePointerEXT) \
-  X(clUpdateMutableCommandsKHR)
+  X(clUpdateMutableCommandsKHR) X(clGetSemaphoreHandleForTypeKHR) \
+  X(clEnqueueAcquireExternalMemObjectsKHR) X(clEnqueueReleaseExternalMemObjectsKHR) \
+  X(clGetDeviceFreeMemoryCUTTLE) X(clGetKernelResourcesCUTTLE) X(clGetBufferPointerCUTTLE) \
+  X(clCreateBufferFromPointerCUTTLE) X(clEnqueueCudaWorkCUTTLE)
 // clang-format on
 
 namespace cuttle::icd {
@@ -89,6 +95,7 @@ constexpr cl_icd_dispatch makeDispatchTable() {
   cl_icd_dispatch table{};
 #define CUTTLE_BIND(name) table.name = &::name;
   CUTTLE_CORE_FUNCTIONS(CUTTLE_BIND)
+  CUTTLE_GL_FUNCTIONS(CUTTLE_BIND)
 #undef CUTTLE_BIND
 #define CUTTLE_BIND(name) markAbsent(table.name);
   CUTTLE_ABSENT_FUNCTIONS(CUTTLE_BIND)
@@ -104,6 +111,7 @@ void* extensionFunction(std::string_view wanted) {
   if (wanted == #name) return reinterpret_cast<void*>(&::function);
 #define CUTTLE_OFFER(name) CUTTLE_OFFER_AS(name, name)
   CUTTLE_EXTENSION_FUNCTIONS(CUTTLE_OFFER)
+  CUTTLE_GL_FUNCTIONS(CUTTLE_OFFER)
   CUTTLE_OFFER_AS(clCreateCommandQueueWithPropertiesKHR, clCreateCommandQueueWithProperties)
   CUTTLE_OFFER_AS(clCreateProgramWithILKHR, clCreateProgramWithIL)
   CUTTLE_OFFER_AS(clGetKernelSubGroupInfoKHR, clGetKernelSubGroupInfo)
@@ -119,6 +127,7 @@ constinit const cl_icd_dispatch kDispatchTable = makeDispatchTable();
 }  // namespace cuttle::icd
 
 #undef CUTTLE_CORE_FUNCTIONS
+#undef CUTTLE_GL_FUNCTIONS
 #undef CUTTLE_ABSENT_FUNCTIONS
 #undef CUTTLE_EXTENSION_FUNCTIONS
 

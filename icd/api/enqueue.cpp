@@ -32,13 +32,22 @@ void enqueue(Queue& queue, cl_command_type type, const Work& work, const EventAr
   enqueueAll(queue, type, {&only, 1}, events, blocking);
 }
 
-Ref<Event> enqueueMarker(Queue& queue, cl_command_type type, const Events& waits) {
-  const Work marker;
-  const Work* only = &marker;
+Ref<Event> enqueueMarker(Queue& queue, cl_command_type type, const Events& waits,
+                         const Work& work) {
+  const Work* only = &work;
   return queue.enqueue({.type = type,
                         .works = {&only, 1},
                         .waits = {waits.data(), waits.size()},
                         .wantsEvent = true});
+}
+
+void requireNoneFailed(const Events& waits) {
+  for (const Event* wait : waits) {
+    if (wait->knownStatus() < 0) {
+      throw Error(CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST,
+                  "An event in the wait list failed.");
+    }
+  }
 }
 
 }  // namespace cuttle::icd

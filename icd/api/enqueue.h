@@ -22,7 +22,10 @@ void enqueue(Queue& queue, cl_command_type type, const Work& work, const EventAr
 // Several commands with one event.
 void enqueueAll(Queue& queue, cl_command_type type, std::span<const Work* const> works,
                 const EventArguments& events, cl_bool blocking = CL_FALSE);
-// A command that only waits, for callers that need its event themselves.
-Ref<Event> enqueueMarker(Queue& queue, cl_command_type type, const Events& waits);
+// For callers that need the event themselves. Without work, the command only waits.
+Ref<Event> enqueueMarker(Queue& queue, cl_command_type type, const Events& waits,
+                         const Work& work = {});
+// Throws CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST, for the calls that do not just pass it on.
+void requireNoneFailed(const Events& waits);
 
 }  // namespace cuttle::icd

@@ -29,7 +29,9 @@ cl_event clCreateUserEvent(cl_context context, cl_int* status) {
 cl_int clSetUserEventStatus(cl_event event, cl_int status) {
   return guard(event, [&] {
     auto& user = unwrap<Event>(event);
-    if (user.queue() != nullptr) throw Error(CL_INVALID_EVENT, "The event is not a user event.");
+    if (user.commandType() != CL_COMMAND_USER) {
+      throw Error(CL_INVALID_EVENT, "The event is not a user event.");
+    }
     if (status > CL_COMPLETE) {
       throw Error(CL_INVALID_VALUE, "The status is {}; it must be zero or negative.", status);
     }

@@ -11,6 +11,7 @@ namespace cuttle::icd {
 namespace {
 
 constexpr auto kApiExtensions = std::to_array<NamedVersion>({
+    {"cl_cuttle_cuda_interop"},
     {"cl_ext_buffer_device_address", CL_MAKE_VERSION(1, 0, 2)},
     {"cl_ext_cxx_for_opencl"},
     {"cl_ext_immutable_memory_objects"},
@@ -19,6 +20,12 @@ constexpr auto kApiExtensions = std::to_array<NamedVersion>({
     {"cl_khr_create_command_queue"},
     {"cl_khr_device_uuid"},
     {"cl_khr_extended_versioning"},
+    {"cl_khr_external_memory", CL_MAKE_VERSION(1, 0, 1)},
+    {"cl_khr_external_memory_opaque_fd"},
+    {"cl_khr_external_semaphore", CL_MAKE_VERSION(1, 0, 1)},
+    {"cl_khr_external_semaphore_opaque_fd"},
+    {"cl_khr_gl_event"},
+    {"cl_khr_gl_sharing"},
     {"cl_khr_icd"},
     {"cl_khr_il_program"},
     {"cl_khr_pci_bus_info"},

@@ -1,8 +1,8 @@
 #include "core/image.h"
 
+#include "api/external_memory.h"
 #include "api/guard.h"
 #include "api/info.h"
-#include "api/properties.h"
 
 namespace cuttle::icd {
 namespace {
@@ -11,13 +11,12 @@ cl_mem createImageHandle(cl_context handle, const cl_mem_properties* properties,
                          const cl_image_format* format, const cl_image_desc* descriptor,
                          void* hostPointer) {
   auto& context = unwrap<Context>(handle);
-  auto given = readProperties(properties, CL_INVALID_PROPERTY, [](cl_ulong key, cl_ulong) {
-    throw Error(CL_INVALID_PROPERTY, "{:#x} is not an image property.", key);
-  });
+  const MemoryProperties given(context, properties);
+  if (given.hasAddress) throw Error(CL_INVALID_PROPERTY, "An image has no device address.");
   notNull(format, "image format", CL_INVALID_IMAGE_FORMAT_DESCRIPTOR);
   notNull(descriptor, "image descriptor", CL_INVALID_IMAGE_DESCRIPTOR);
-  return toHandle(
-      Image::create(context, flags, *format, *descriptor, hostPointer, std::move(given)));
+  return toHandle(Image::create(context, flags, *format, *descriptor, hostPointer, given.list,
+                                imageImporter(given)));
 }
 
 // OpenCL 1.1 had no descriptors, and so another code for a bad pitch.

@@ -1,9 +1,10 @@
 // Creating buffers, and the calls that take any memory object.
 
 #include "api/enqueue.h"
+#include "api/external_memory.h"
 #include "api/guard.h"
 #include "api/info.h"
-#include "api/properties.h"
+#include "api/memory_properties.h"
 #include "api/vendor_extensions.h"
 #include "core/buffer.h"
 
@@ -12,19 +13,12 @@ using cuttle::Error;
 
 namespace {
 
-std::vector<cl_mem_properties> readBufferProperties(const cl_mem_properties* list) {
-  return readProperties(list, CL_INVALID_PROPERTY, [](auto key, auto value) {
-    if (key != CL_MEM_DEVICE_PRIVATE_ADDRESS_EXT || value > CL_TRUE) {
-      throw Error(CL_INVALID_PROPERTY, "Buffer property {:#x} = {:#x} is not supported.", key,
-                  value);
-    }
-  });
-}
-
 InfoValue deviceAddresses(MemoryObject& object) {
   const MemoryDescription& own = object.description();
   const auto& properties = own.parent ? own.parent->description().properties : own.properties;
-  if (!object.isBuffer() || properties.size() < 2 || properties[1] != CL_TRUE) {
+  if (!object.isBuffer() ||
+      !MemoryProperties(object.context(), properties.empty() ? nullptr : properties.data())
+           .hasAddress) {
     throw Error(CL_INVALID_OPERATION,
                 "The object is not a buffer created with CL_MEM_DEVICE_PRIVATE_ADDRESS_EXT.");
   }
@@ -66,8 +60,9 @@ cl_mem clCreateBufferWithProperties(cl_context context, const cl_mem_properties*
                                     cl_int* status) {
   return guardResult(context, status, [&] {
     auto& owner = unwrap<Context>(context);
-    return toHandle(
-        Buffer::create(owner, flags, size, hostPointer, readBufferProperties(properties)));
+    MemoryProperties given(owner, properties);
+    return toHandle(given.file ? importBuffer(owner, flags, size, hostPointer, given)
+                               : Buffer::create(owner, flags, size, hostPointer, given.list));
   });
 }
 

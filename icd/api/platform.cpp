@@ -3,6 +3,7 @@
 #include "api/guard.h"
 #include "api/identity.h"
 #include "api/info.h"
+#include "api/semaphore.h"
 
 using namespace cuttle::icd;
 
@@ -26,6 +27,12 @@ InfoValue platformInfo(cl_platform_info key) {
     case CL_PLATFORM_ICD_SUFFIX_KHR: return infoText("CUTTLE");
     case CL_PLATFORM_SEMAPHORE_TYPES_KHR:
       return info<cl_semaphore_type_khr>(CL_SEMAPHORE_TYPE_BINARY_KHR);
+    case CL_PLATFORM_SEMAPHORE_IMPORT_HANDLE_TYPES_KHR:
+      return info<cl_external_semaphore_handle_type_khr>(CL_SEMAPHORE_HANDLE_OPAQUE_FD_KHR);
+    case CL_PLATFORM_SEMAPHORE_EXPORT_HANDLE_TYPES_KHR:
+      return semaphoreExportTypes(Platform::devices());
+    case CL_PLATFORM_EXTERNAL_MEMORY_IMPORT_HANDLE_TYPES_KHR:
+      return info<cl_external_memory_handle_type_khr>(CL_EXTERNAL_MEMORY_HANDLE_OPAQUE_FD_KHR);
     default: throwUnknownQuery("platform", key);
   }
 }

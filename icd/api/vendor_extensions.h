@@ -1,8 +1,10 @@
 #pragma once
 
-// The parts of NVIDIA's extensions that Khronos' headers leave out.
+// The parts of NVIDIA's extensions that Khronos' headers leave out, and Cuttle's own functions.
 
-#include <CL/cl.h>
+#include <cuttle/cl_cuttle.h>
+
+#include <type_traits>
 
 namespace cuttle::icd {
 
@@ -18,3 +20,9 @@ inline constexpr cl_bitfield kMemoryPinnedNv = 1 << 1;
 
 extern "C" cl_mem clCreateBufferNV(cl_context context, cl_mem_flags flags, cl_bitfield vendorFlags,
                                    size_t size, void* hostPointer, cl_int* status);
+
+std::remove_pointer_t<clGetDeviceFreeMemoryCUTTLE_fn> clGetDeviceFreeMemoryCUTTLE;
+std::remove_pointer_t<clGetKernelResourcesCUTTLE_fn> clGetKernelResourcesCUTTLE;
+std::remove_pointer_t<clGetBufferPointerCUTTLE_fn> clGetBufferPointerCUTTLE;
+std::remove_pointer_t<clCreateBufferFromPointerCUTTLE_fn> clCreateBufferFromPointerCUTTLE;
+std::remove_pointer_t<clEnqueueCudaWorkCUTTLE_fn> clEnqueueCudaWorkCUTTLE;

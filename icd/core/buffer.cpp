@@ -19,6 +19,13 @@ BufferStorage::BufferStorage(Context& context, std::size_t size, std::shared_ptr
   neverFetch();
 }
 
+BufferStorage::BufferStorage(Context& context, std::size_t size, std::shared_ptr<Memory> memory,
+                             const std::shared_ptr<Loan>& loan)
+    : Storage(context, size), size_(size) {
+  (context.devices().size() == 1 ? sole_ : replicas_[loan->home().index()]) = std::move(memory);
+  borrow(loan);
+}
+
 const std::shared_ptr<Memory>& BufferStorage::replicaOn(Device& device) {
   const std::lock_guard lock(mutex_);
   std::shared_ptr<Memory>& replica = replicas_[device.index()];
@@ -58,14 +65,18 @@ Copy BufferStorage::transfer(Device& from, Device& to, ByteRange range) {
           {range.size, 1, 1}};
 }
 
-Ref<Buffer> Buffer::create(Context& context, cl_mem_flags flags, std::size_t size,
-                           void* hostPointer, std::vector<cl_mem_properties> properties,
-                           MemoryKind kind) {
-  checkMemoryFlags(flags);
+void checkBufferSize(const Context& context, std::size_t size) {
   if (size == 0 || size > context.maxAllocationBytes()) {
     throw Error(CL_INVALID_BUFFER_SIZE, "A buffer has 1 to {} bytes, not {}.",
                 context.maxAllocationBytes(), size);
   }
+}
+
+Ref<Buffer> Buffer::create(Context& context, cl_mem_flags flags, std::size_t size,
+                           void* hostPointer, std::vector<cl_mem_properties> properties,
+                           MemoryKind kind) {
+  checkMemoryFlags(flags);
+  checkBufferSize(context, size);
   checkHostPointer(flags, hostPointer);
 
   MemoryDescription description{.flags = flags == 0 ? CL_MEM_READ_WRITE : flags,
@@ -87,6 +98,19 @@ Ref<Buffer> Buffer::create(Context& context, cl_mem_flags flags, std::size_t siz
                 svm.offset, svm.allocationBytes);
   }
   return makeRef<Buffer>(context, std::move(description), static_cast<bool>(svm));
+}
+
+Ref<Buffer> Buffer::borrow(Context& context, cl_mem_flags flags, std::shared_ptr<Memory> memory,
+                           ByteRange range, const std::shared_ptr<Loan>& loan,
+                           std::vector<cl_mem_properties> properties) {
+  auto storage = std::make_shared<BufferStorage>(context, range.end(), std::move(memory), loan);
+  return makeRef<Buffer>(context,
+                         MemoryDescription{.flags = flags == 0 ? CL_MEM_READ_WRITE : flags,
+                                           .size = range.size,
+                                           .properties = std::move(properties),
+                                           .storage = std::move(storage),
+                                           .range = range},
+                         false);
 }
 
 Ref<Buffer> Buffer::createSubBuffer(cl_mem_flags flags, ByteRange range) {

@@ -13,6 +13,9 @@ class BufferStorage : public Storage {
                 MemoryKind kind);
   // Over memory that exists, and that every device of the context can reach.
   BufferStorage(Context& context, std::size_t size, std::shared_ptr<Memory> memory);
+  // Over another API's memory on one device.
+  BufferStorage(Context& context, std::size_t size, std::shared_ptr<Memory> memory,
+                const std::shared_ptr<Loan>& loan);
 
   const std::shared_ptr<Memory>& on(Device& device) { return sole_ ? sole_ : replicaOn(device); }
   // Pinned memory for mapping a range, and the range's offset in it.
@@ -40,6 +43,10 @@ class Buffer : public MemoryObject {
                             void* hostPointer, std::vector<cl_mem_properties> properties,
                             MemoryKind kind = MemoryKind::Device);
   Ref<Buffer> createSubBuffer(cl_mem_flags flags, ByteRange range);
+  // Over a range of another API's memory.
+  static Ref<Buffer> borrow(Context& context, cl_mem_flags flags, std::shared_ptr<Memory> memory,
+                            ByteRange range, const std::shared_ptr<Loan>& loan,
+                            std::vector<cl_mem_properties> properties = {});
 
   Buffer(Context& context, MemoryDescription description, bool isSvm)
       : MemoryObject(context, std::move(description)), isSvm_(isSvm) {}
@@ -74,6 +81,9 @@ class Buffer : public MemoryObject {
   std::mutex addressMutex_;
   std::vector<std::uint64_t> publishedAddresses_;
 };
+
+// Throws CL_INVALID_BUFFER_SIZE.
+void checkBufferSize(const Context& context, std::size_t size);
 
 // Throws CL_INVALID_MEM_OBJECT unless the handle is a buffer.
 Buffer& unwrapBuffer(cl_mem handle);

@@ -12,6 +12,7 @@
 namespace cuttle::icd {
 
 class Buffer;
+class GlContext;
 
 using SvmAllocations = AddressMap<std::shared_ptr<Memory>>;
 
@@ -44,6 +45,7 @@ class Context : public Counted<Context, cl_context, ObjectType::Context> {
   // Throws CL_INVALID_OPERATION.
   void requireSvm() const;
 
+  std::shared_ptr<GlContext> gl;  // Null unless it shares with OpenGL.
   SvmAllocations svm;
   AddressMap<Buffer*> addressedBuffers;  // Those whose device address the application has read.
   DestructorCallbacks destructorCallbacks;

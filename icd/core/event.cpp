@@ -25,8 +25,8 @@ void runWithoutNesting(std::vector<Task> tasks) {
 
 }  // namespace
 
-Event::Event(Context& context)
-    : Counted(&context), context_(&context), type_(CL_COMMAND_USER), status_(CL_SUBMITTED) {}
+Event::Event(Context& context, cl_command_type type)
+    : Counted(&context), context_(&context), type_(type), status_(CL_SUBMITTED) {}
 
 Event::Event(Queue& queue, cl_command_type type, bool isTimed)
     : Counted(&queue.context()), queue_(&queue), type_(type), status_(CL_QUEUED) {

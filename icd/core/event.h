@@ -11,8 +11,8 @@ class Queue;
 // its status is final. From then on it is a sequence number, and the stream knows the rest.
 class Event : public Counted<Event, cl_event, ObjectType::Event> {
  public:
-  // A user event.
-  explicit Event(Context& context);
+  // Of no queue: a user event, or an OpenGL fence.
+  explicit Event(Context& context, cl_command_type type = CL_COMMAND_USER);
   Event(Queue& queue, cl_command_type type, bool isTimed);
   ~Event();
 

@@ -82,8 +82,9 @@ void requireWritableFormat(const ImageFormat& format, cl_int code) {
 
 Ref<Image> Image::create(Context& context, cl_mem_flags flags, const cl_image_format& format,
                          const cl_image_desc& descriptor, void* hostPointer,
-                         std::vector<cl_mem_properties> properties) {
+                         std::vector<cl_mem_properties> properties, const ImageLender& lender) {
   checkMemoryFlags(flags);
+  if (lender) checkBorrowingFlags(flags, hostPointer);
   const ImageShape shape(context, descriptor);
   ImageLayout layout{shape, ImageFormat(format, shape.type)};
   if ((flags & CL_MEM_WRITE_ONLY) != 0) {
@@ -91,6 +92,9 @@ Ref<Image> Image::create(Context& context, cl_mem_flags flags, const cl_image_fo
   }
   const bool hasParent =
       descriptor.mem_object != nullptr || shape.type == CL_MEM_OBJECT_IMAGE1D_BUFFER;
+  if (hasParent && lender) {
+    throw Error(CL_INVALID_IMAGE_DESCRIPTOR, "An imported image cannot be over a memory object.");
+  }
   MemoryObject* parent =
       hasParent ? &unwrap<MemoryObject>(descriptor.mem_object, CL_INVALID_IMAGE_DESCRIPTOR)
                 : nullptr;
@@ -101,8 +105,9 @@ Ref<Image> Image::create(Context& context, cl_mem_flags flags, const cl_image_fo
     throw Error(CL_INVALID_VALUE, "An image made from an immutable object must be immutable.");
   }
   const cl_mem_flags ownFlags = hasParent ? inheritFlags(flags, *parent) : flags;
-  checkHostPointer(hasParent ? flags & kHostPointerFlags : flags, hostPointer);
-  layout.pitches = checkedImagePitches(layout, descriptor, hasParent || hostPointer != nullptr);
+  checkHostPointer(hasParent || lender ? flags & kHostPointerFlags : flags, hostPointer);
+  layout.pitches =
+      checkedImagePitches(layout, descriptor, hasParent || lender || hostPointer != nullptr);
 
   MemoryDescription description{.type = shape.type,
                                 .flags = ownFlags == 0 ? CL_MEM_READ_WRITE : ownFlags,
@@ -116,6 +121,13 @@ Ref<Image> Image::create(Context& context, cl_mem_flags flags, const cl_image_fo
     description.storage = parent->description().storage;
     description.range = parent->description().range;
     if (parent->isBuffer()) description.range.size = description.size;
+  } else if (lender) {
+    images = makeDeviceImages(layout, nullptr);
+    auto [image, loan] = lender(images->description());
+    images->adopt(loan->home(), std::move(image));
+    description.range = {0, description.size};
+    description.storage =
+        std::make_shared<ImageStorage>(context, images, description.size, std::move(loan));
   } else {
     images = makeDeviceImages(layout, nullptr);
     if ((flags & CL_MEM_USE_HOST_PTR) != 0) description.hostPointer = hostPointer;

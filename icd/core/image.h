@@ -19,12 +19,21 @@ struct ImageLayout {
   }
 };
 
+struct BorrowedImage {
+  std::shared_ptr<cuttle::Image> image;
+  std::shared_ptr<Loan> loan;
+};
+
+// Gets another API's image, once the arguments that describe it are known to be valid.
+using ImageLender = std::function<BorrowedImage(const ImageDescription&)>;
+
 class Image : public MemoryObject {
  public:
   // Checks its arguments.
   static Ref<Image> create(Context& context, cl_mem_flags flags, const cl_image_format& format,
                            const cl_image_desc& descriptor, void* hostPointer,
-                           std::vector<cl_mem_properties> properties);
+                           std::vector<cl_mem_properties> properties,
+                           const ImageLender& lender = nullptr);
 
   Image(Context& context, MemoryDescription description, const ImageLayout& layout,
         std::shared_ptr<DeviceImages> images)

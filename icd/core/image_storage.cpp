@@ -37,6 +37,12 @@ ImageStorage::ImageStorage(Context& context, std::shared_ptr<DeviceImages> image
   if ((flags & CL_MEM_USE_HOST_PTR) != 0) uploadAtFirstUse();
 }
 
+ImageStorage::ImageStorage(Context& context, std::shared_ptr<DeviceImages> images, std::size_t size,
+                           std::shared_ptr<Loan> loan)
+    : Storage(context, size), images_(std::move(images)) {
+  borrow(std::move(loan));
+}
+
 Copy ImageStorage::upload(Device& to) {
   return {hostData_, ImageRegion{&images_->on(to)}, images_->extentBytes()};
 }

@@ -12,6 +12,10 @@ class DeviceImages {
       : description_(std::move(description)), buffer_(buffer) {}
 
   cuttle::Image& on(Device& device);
+  void adopt(const Device& device, std::shared_ptr<cuttle::Image> image) {
+    images_[device.index()] = std::move(image);
+  }
+  [[nodiscard]] const ImageDescription& description() const { return description_; }
   [[nodiscard]] std::vector<Milestone> users(const Device& device);
   [[nodiscard]] Buffer* buffer() const { return buffer_; }
   [[nodiscard]] Size3 extentBytes() const;
@@ -28,6 +32,9 @@ class ImageStorage : public Storage {
  public:
   ImageStorage(Context& context, std::shared_ptr<DeviceImages> images, std::size_t size,
                cl_mem_flags flags, HostRegion hostData);
+  // Over another API's image, which `images` has adopted.
+  ImageStorage(Context& context, std::shared_ptr<DeviceImages> images, std::size_t size,
+               std::shared_ptr<Loan> loan);
 
   std::vector<Milestone> users(const Device& device) override { return images_->users(device); }
 

@@ -213,7 +213,7 @@ void KernelArguments::bind(Device& device, Launch& launch, Work& work) const {
       continue;
     }
     if (slot.lifetime.expired()) fail(CL_INVALID_MEM_OBJECT, index, "has been released");
-    work.uses.push_back({slot.object, Access::Write, index});
+    work.uses.push_back({slot.object, Access::Write, index, kernel_->arguments[index].offset});
     if (slot.object->isBuffer()) {
       auto& buffer = static_cast<Buffer&>(*slot.object);
       const MemorySpan span{buffer.memoryOn(device).get(), buffer.memoryOffset(), buffer.size()};

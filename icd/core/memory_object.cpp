@@ -30,6 +30,15 @@ void checkHostPointer(cl_mem_flags flags, const void* hostPointer) {
               needed ? "need one" : "have neither CL_MEM_USE_HOST_PTR nor CL_MEM_COPY_HOST_PTR");
 }
 
+void checkBorrowingFlags(cl_mem_flags flags, const void* hostPointer) {
+  checkMemoryFlags(flags);
+  if ((flags & kHostPointerFlags) != 0) {
+    throw Error(CL_INVALID_VALUE, "Flags {:#x} name a host pointer; shared memory has none.",
+                flags);
+  }
+  checkHostPointer(0, hostPointer);
+}
+
 cl_mem_flags inheritFlags(cl_mem_flags flags, const MemoryObject& parent) {
   flags |= parent.flags() & CL_MEM_IMMUTABLE_EXT;
   checkMemoryFlags(flags);

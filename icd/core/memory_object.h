@@ -17,6 +17,8 @@ class MemoryObject;
 // Throw CL_INVALID_VALUE for unknown or contradictory flags, and CL_INVALID_HOST_PTR.
 void checkMemoryFlags(cl_mem_flags flags);
 void checkHostPointer(cl_mem_flags flags, const void* hostPointer);
+// For an object over another API's memory, which can have no host pointer.
+void checkBorrowingFlags(cl_mem_flags flags, const void* hostPointer = nullptr);
 void checkMapFlags(cl_map_flags flags);
 void checkMigrationFlags(cl_mem_migration_flags flags);
 // The flags of a sub-buffer, or of an image over a buffer. Throws CL_INVALID_VALUE if they allow
@@ -32,6 +34,14 @@ struct Mapping {
   std::size_t rowPitch = 0;
   std::size_t slicePitch = 0;
   std::shared_ptr<Memory> staging;  // Null if the pointer is into the application's own memory.
+};
+
+// What an object was made from, in OpenGL's terms.
+struct GlOrigin {
+  cl_gl_object_type type = 0;  // 0 if it was not.
+  cl_GLuint name = 0;
+  cl_GLenum target = 0;  // Of a texture only.
+  cl_GLint level = 0;
 };
 
 struct MemoryDescription {
@@ -76,6 +86,7 @@ class MemoryObject : public Counted<MemoryObject, cl_mem, ObjectType::Memory> {
   virtual Command writeBack(const Mapping& mapping, Device& device) = 0;
 
   DestructorCallbacks destructorCallbacks;
+  GlOrigin glOrigin;
 
  protected:
   MemoryObject(Context& context, MemoryDescription description);

@@ -3,6 +3,9 @@
 #include <cuttle/trace.h>
 
 #include <algorithm>
+#include <cstring>
+
+#include "core/buffer.h"
 
 namespace cuttle::icd {
 
@@ -25,6 +28,18 @@ void requireSuccess(cl_int status, std::span<Event* const> waits) {
     throw Error(CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST, "An event in the wait list failed.");
   }
   throw Error(status, "The command ended with error {}.", status);
+}
+
+// A launch has the addresses of when it was enqueued or recorded, and an acquire may have come
+// since. `corrected` becomes a copy of the command if one has changed.
+void correctAddress(const Use& use, Device& device, const Command& command,
+                    std::unique_ptr<Command>& corrected) {
+  const auto* launch = std::get_if<Launch>(&command);
+  if (launch == nullptr || !use.object->isBuffer() || use.argument == Use::kIndirect) return;
+  const std::uint64_t address = static_cast<Buffer&>(*use.object).addressOn(device);
+  if (std::memcmp(&launch->arguments[use.addressOffset], &address, sizeof address) == 0) return;
+  if (!corrected) corrected = std::make_unique<Command>(command);
+  std::memcpy(&std::get<Launch>(*corrected).arguments[use.addressOffset], &address, sizeof address);
 }
 
 }  // namespace
@@ -58,6 +73,11 @@ bool Queue::mustHold(const Submission& submission) const {
          std::ranges::any_of(submission.waits, [](const Event* event) {
            return !event->isIssued() || hasFailed(event);
          });
+}
+
+bool Queue::wouldHold(std::span<Event* const> waits) {
+  const std::lock_guard lock(mutex_);
+  return mustHold({.waits = waits});
 }
 
 Ref<Event> Queue::makeEvent(const Submission& submission) {
@@ -105,6 +125,7 @@ Sequence Queue::submit(const Submission& submission, Event* event) {
 
 void Queue::submitOne(const Work& work, const Interest& interest) {
   std::unique_lock residency(context_->residencyMutex, std::defer_lock);
+  std::unique_ptr<Command> corrected;
   for (const Use& use : work.uses) {
     Storage& storage = use.object->storage();
     if (!storage.needsFetch()) continue;
@@ -112,11 +133,17 @@ void Queue::submitOne(const Work& work, const Interest& interest) {
     const bool onlyReads = launch != nullptr && use.argument != Use::kIndirect &&
                            !launch->kernel->mayWrite(use.argument);
     if (!residency) residency.lock();
+    Loan* loan = storage.loan();
+    if (loan != nullptr && loan->comesAndGoes() && use.argument != Use::kHandOver) {
+      loan->acquireIfReleased();
+      correctAddress(use, device_, work.command, corrected);
+    }
     storage.fetch(device_, stream_, use.object->description().range,
                   onlyReads ? Access::Read : use.access);
   }
-  last_ = trace::isOn() ? trace::submit(stream_, work.command, interest)
-                        : stream_->submit(work.command, interest);
+  const Command& command = corrected ? *corrected : work.command;
+  last_ = trace::isOn() ? trace::submit(stream_, command, interest)
+                        : stream_->submit(command, interest);
   for (const Use& use : work.uses) {
     if (use.argument == Use::kIndirect) keepUntil({stream_, last_}, Ref<MemoryObject>(use.object));
   }

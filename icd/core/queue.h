@@ -37,6 +37,8 @@ class Queue : public Counted<Queue, cl_command_queue, ObjectType::Queue> {
 
   // Returns the event, if one is wanted. A blocking submission throws if its command fails.
   Ref<Event> enqueue(const Submission& submission);
+  // Whether a command with these waits, enqueued now, would have to wait on the host.
+  [[nodiscard]] bool wouldHold(std::span<Event* const> waits);
   void finish();
   // Waits for the queue's commands if their order is what changes.
   void setFlags(cl_command_queue_properties flags);

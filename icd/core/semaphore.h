@@ -1,10 +1,13 @@
 #pragma once
 
+#include <cuttle/interop.h>
+
 #include "core/event.h"
 
 namespace cuttle::icd {
 
 // A binary semaphore. It pairs each wait with a signal, as a dependency between their events.
+// One that is shared with another API is signalled and awaited on the device instead.
 class Semaphore : public Counted<Semaphore, cl_semaphore_khr, ObjectType::Semaphore> {
  public:
   Semaphore(Context& context, Device& device, std::vector<cl_semaphore_properties_khr> properties)
@@ -12,6 +15,16 @@ class Semaphore : public Counted<Semaphore, cl_semaphore_khr, ObjectType::Semaph
         context_(&context),
         device_(device),
         properties_(std::move(properties)) {}
+  ~Semaphore();
+
+  // One of these, before any use. The import takes the file descriptor if it succeeds.
+  void importFile(int file) { external_ = device_.backend().interop().importSemaphore(file); }
+  void makeExportable();
+  [[nodiscard]] bool isExportable() const { return exportedFile_ >= 0; }
+  // A new file descriptor each time.
+  [[nodiscard]] int exportFile() const;
+  // Null unless it is shared.
+  [[nodiscard]] const std::shared_ptr<ExternalSemaphore>& external() const { return external_; }
 
   [[nodiscard]] Device& device() const { return device_; }
   [[nodiscard]] std::span<const cl_semaphore_properties_khr> properties() const {
@@ -20,7 +33,8 @@ class Semaphore : public Counted<Semaphore, cl_semaphore_khr, ObjectType::Semaph
   [[nodiscard]] bool isSignaled() const;
 
   void signalAfter(Event& signal);
-  // The event that the next wait depends on, whether its signal is enqueued yet or not.
+  // The event that the next wait depends on, whether its signal is enqueued yet or not. Null if
+  // the signal is left to another API.
   Ref<Event> takeSignal();
   void resetAfter(Event& wait);
 
@@ -28,6 +42,8 @@ class Semaphore : public Counted<Semaphore, cl_semaphore_khr, ObjectType::Semaph
   Ref<Context> context_;
   Device& device_;
   std::vector<cl_semaphore_properties_khr> properties_;
+  std::shared_ptr<ExternalSemaphore> external_;
+  int exportedFile_ = -1;
 
   mutable std::mutex mutex_;
   Ref<Event> untaken_;   // A signal that no wait has taken.

@@ -17,6 +17,12 @@ void Storage::uploadAtFirstUse() {
   needsFetch_ = true;
 }
 
+void Storage::borrow(std::shared_ptr<Loan> loan) {
+  loan_ = std::move(loan);
+  if (loan_->comesAndGoes()) needsFetch_ = true;
+  if (replicas_) replicas_->holders.setOnlyHolder(loan_->home().index(), {0, size_});
+}
+
 void Storage::fetch(Device& device, const std::shared_ptr<Stream>& stream, ByteRange range,
                     Access access) {
   if (awaitsUpload_) {

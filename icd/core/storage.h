@@ -9,6 +9,21 @@ namespace cuttle::icd {
 
 enum class Access : std::uint8_t { Read, Write };  // A write may leave bytes as they were.
 
+// Says that a storage's memory on one device belongs to another API.
+class Loan {
+ public:
+  explicit Loan(Device& home) : home_(home) {}
+  virtual ~Loan() = default;
+
+  [[nodiscard]] Device& home() const { return home_; }
+  // True if the memory is there only from an acquire to a release, each time at another address.
+  [[nodiscard]] virtual bool comesAndGoes() const { return false; }
+  virtual void acquireIfReleased() {}
+
+ private:
+  Device& home_;
+};
+
 // The contents of a buffer or image, with a replica on each device that has used it. Sub-buffers,
 // and images over a buffer, share the buffer's.
 class Storage {
@@ -19,6 +34,9 @@ class Storage {
   [[nodiscard]] bool needsFetch() const { return needsFetch_.load(std::memory_order_acquire); }
   // Lets the stream's next command use the range. The caller holds Context::residencyMutex.
   void fetch(Device& device, const std::shared_ptr<Stream>& stream, ByteRange range, Access access);
+
+  // Null if the memory is Cuttle's own.
+  [[nodiscard]] Loan* loan() const { return loan_.get(); }
 
   // The unfinished commands that use the device's replica; none if it has no replica.
   [[nodiscard]] virtual std::vector<Milestone> users(const Device& device) = 0;
@@ -31,6 +49,8 @@ class Storage {
   // CL_MEM_USE_HOST_PTR at first use, because programs written for NVIDIA's driver fill them late.
   void uploadNow(Device& device);
   void uploadAtFirstUse();
+  // The first contents are in the loan's memory.
+  void borrow(std::shared_ptr<Loan> loan);
   // Every device reaches the same bytes.
   void neverFetch() { needsFetch_ = false; }
 
@@ -47,6 +67,7 @@ class Storage {
   std::size_t size_;
   std::atomic<bool> needsFetch_;
   bool awaitsUpload_ = false;
+  std::shared_ptr<Loan> loan_;
   std::optional<Replicas> replicas_;  // In a context of several devices.
 };
 

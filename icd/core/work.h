@@ -9,9 +9,13 @@ struct Use {
   Access access = Access::Write;
   // For a launch, the argument: its code may prove that it only reads.
   std::uint32_t argument = 0;
+  // Where a buffer's address is in the launch's arguments.
+  std::uint32_t addressOffset = 0;
 
   // A kernel reaches it through a stored pointer, so the stream does not know that it is in use.
   static constexpr std::uint32_t kIndirect = ~std::uint32_t{0};
+  // The command acquires it from its owner, or releases it.
+  static constexpr std::uint32_t kHandOver = kIndirect - 1;
 };
 
 // A checked command for one device, with the objects that it borrows.

@@ -9,10 +9,15 @@
 #include <boost/container/small_vector.hpp>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <variant>
+#include <vector>
+
+struct CUstream_st;
 
 namespace cuttle {
 
+class ExternalSemaphore;
 class Image;
 class Kernel;
 class Memory;
@@ -103,9 +108,20 @@ struct Prefetch {
   bool toHost = false;
 };
 
+using NativeStream = CUstream_st*;
+
+// Puts work into the CUDA stream by itself: the application's, or a hand-over to another API.
+struct NativeWork {
+  // Called within Stream::submit and on its thread, with the device's context current, once all
+  // earlier commands are in the CUDA stream.
+  std::function<void(NativeStream)> issue;
+  std::vector<std::variant<Memory*, Image*, ExternalSemaphore*>> uses;
+  bool mayWriteHostMemory = false;
+};
+
 // Does nothing, and completes after all that came before it.
 struct Marker {};
 
-using Command = std::variant<Marker, Launch, Copy, Fill, Prefetch>;
+using Command = std::variant<Marker, Launch, Copy, Fill, Prefetch, NativeWork>;
 
 }  // namespace cuttle

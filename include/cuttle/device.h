@@ -13,6 +13,8 @@
 
 namespace cuttle {
 
+class Interop;
+
 enum class MemoryKind : std::uint8_t {
   Device,
   Pinned,  // Host memory that copies reach at full speed, also when named by a HostRegion.
@@ -97,6 +99,8 @@ class Device {
   // Throws CL_BUILD_PROGRAM_FAILURE with the assembler's log, for bad inline PTX.
   virtual std::shared_ptr<Program> load(std::shared_ptr<const Module> executable) = 0;
   virtual std::shared_ptr<Stream> createStream(const StreamOptions& options) = 0;
+
+  virtual Interop& interop() = 0;
 
   virtual std::size_t freeMemory() = 0;
   // Nanoseconds on the host's steady clock, to which the GPU's timestamps are converted.

@@ -1,7 +1,6 @@
 cuttle_add_test(command_tests
   LIBRARIES cuttle_test_support cuttle_process nlohmann_json::nlohmann_json
   DEPENDS cuttle_product cuttle_example)
-target_sources(command_tests PRIVATE ${PROJECT_SOURCE_DIR}/tools/occupancy.cpp)
 target_link_libraries(command_tests PRIVATE cuttle_interface)
 
 # Other people's programs, through the real loader.
@@ -13,11 +12,6 @@ function(add_program_test name)
 endfunction()
 
 add_program_test(pyopencl ${PROJECT_SOURCE_DIR}/examples/arrays.py)
-if(TARGET cuttle_example_mpi)
-  # Shared memory and the loopback interface are all that ranks on one machine need.
-  add_program_test(mpi mpirun --allow-run-as-root --oversubscribe --mca btl self,vader
-    --mca oob_tcp_if_include lo -n 4 $<TARGET_FILE:cuttle_example_mpi>)
-endif()
 
 target_compile_definitions(command_tests PRIVATE
   CUTTLE_BENCH_KERNELS="${PROJECT_SOURCE_DIR}/bench/kernels")

@@ -1,5 +1,4 @@
-#include "tools/occupancy.h"
-
+#include <cuttle/occupancy.h>
 #include <gtest/gtest.h>
 
 namespace cuttle::tool {

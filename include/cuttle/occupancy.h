@@ -1,23 +1,29 @@
-#include "occupancy.h"
+#pragma once
 
+#include <cuttle/architecture.h>
+
+#include <string_view>
 #include <utility>
 
-namespace cuttle::tool {
-namespace {
+namespace cuttle {
 
-constexpr std::uint32_t kWarp = 32;
-constexpr std::uint32_t kLargestGroup = 1024;
-constexpr std::uint32_t kPartitions = 4;  // Each has its own registers, and holds whole warps.
-constexpr std::uint32_t kRegisterStep = 256;
+struct Occupancy {
+  std::uint32_t groupSize = 0;
+  std::uint32_t percent = 0;  // Of the warps that a multiprocessor can hold.
+  std::string_view limit;
+};
 
-std::uint32_t stepsIn(std::uint32_t amount, std::uint32_t step) {
-  return (std::max(amount, 1U) + step - 1) / step;
-}
+// A group size of 0 asks for the smallest of those that do best.
+inline Occupancy occupancyOf(const Multiprocessor& multiprocessor, std::uint32_t registers,
+                             std::uint32_t sharedBytes, std::uint32_t groupSize) {
+  constexpr std::uint32_t kWarp = 32;
+  constexpr std::uint32_t kLargestGroup = 1024;
+  constexpr std::uint32_t kPartitions = 4;  // Each has its own registers, and holds whole warps.
+  constexpr std::uint32_t kRegisterStep = 256;
+  const auto stepsIn = [](std::uint32_t amount, std::uint32_t step) {
+    return (std::max(amount, 1U) + step - 1) / step;
+  };
 
-}  // namespace
-
-Occupancy occupancyOf(const Multiprocessor& multiprocessor, std::uint32_t registers,
-                      std::uint32_t sharedBytes, std::uint32_t groupSize) {
   if (groupSize == 0) {
     Occupancy best = occupancyOf(multiprocessor, registers, sharedBytes, kWarp);
     for (std::uint32_t size = 2 * kWarp; size <= kLargestGroup; size += kWarp) {
@@ -43,4 +49,4 @@ Occupancy occupancyOf(const Multiprocessor& multiprocessor, std::uint32_t regist
   return {groupSize, groups * warps * 100 / mostWarps, limit};
 }
 
-}  // namespace cuttle::tool
+}  // namespace cuttle
