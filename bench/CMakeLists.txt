@@ -18,3 +18,5 @@ target_link_libraries(cuttle_bench PRIVATE opencl_loader fmt::fmt-header-only Th
   nlohmann_json::nlohmann_json CLI11::CLI11)
 # Nothing here is timed, and optimising the option parser takes most of the build.
 set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS -O0)
+
+add_subdirectory(gl)

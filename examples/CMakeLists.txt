@@ -10,3 +10,22 @@ if(OPEN_MPI_FOUND)
   target_compile_definitions(cuttle_example_mpi PRIVATE OMPI_SKIP_MPICXX)
   target_link_libraries(cuttle_example_mpi PRIVATE opencl_loader PkgConfig::OPEN_MPI)
 endif()
+
+find_library(CUTTLE_EGL_LIBRARY EGL REQUIRED)
+find_library(CUTTLE_OPENGL_LIBRARY OpenGL REQUIRED)
+add_library(headless_gl INTERFACE)
+target_include_directories(headless_gl INTERFACE ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(headless_gl INTERFACE
+  opencl_loader ${CUTTLE_EGL_LIBRARY} ${CUTTLE_OPENGL_LIBRARY})
+
+add_executable(cuttle_example_gl gl_frame.cpp)
+set_target_properties(cuttle_example_gl PROPERTIES OUTPUT_NAME cuttle-example-gl)
+target_link_libraries(cuttle_example_gl PRIVATE headless_gl)
+
+find_package(CUDAToolkit QUIET)
+if(TARGET CUDA::cublas)
+  add_executable(cuttle_example_cublas cublas_product.cpp)
+  set_target_properties(cuttle_example_cublas PROPERTIES OUTPUT_NAME cuttle-example-cublas)
+  target_include_directories(cuttle_example_cublas PRIVATE ${PROJECT_SOURCE_DIR}/include)
+  target_link_libraries(cuttle_example_cublas PRIVATE opencl_loader CUDA::cublas)
+endif()

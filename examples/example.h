@@ -1,6 +1,6 @@
 #pragma once
 
-// What the examples share. They are ordinary OpenCL programs, and run on any driver.
+// What the examples share. This part is ordinary OpenCL, and runs on any driver.
 
 #include <CL/cl.h>
 
@@ -30,16 +30,32 @@ Owner<Handle> create(cl_int (*release)(Handle), Create function, Args... args) {
   return owner;
 }
 
+inline cl_platform_id firstPlatform() {
+  cl_platform_id platform = nullptr;
+  check(clGetPlatformIDs(1, &platform, nullptr));
+  return platform;
+}
+
+template <typename Function>
+Function extension(const std::string& name) {
+  void* function = clGetExtensionFunctionAddressForPlatform(firstPlatform(), name.c_str());
+  if (function == nullptr) throw std::runtime_error("The OpenCL driver has no " + name);
+  return reinterpret_cast<Function>(function);
+}
+
 // One device of the first platform, with a queue.
 class Gpu {
  public:
   // The index wraps around the number of devices.
-  explicit Gpu(std::size_t index = 0)
-      : device_(findDevice(index)),
-        context_(create(clReleaseContext, clCreateContext, nullptr, 1, &device_, nullptr, nullptr)),
+  explicit Gpu(std::size_t index = 0) : Gpu(findDevice(index), nullptr) {}
+  Gpu(cl_device_id device, const cl_context_properties* properties)
+      : device_(device),
+        context_(
+            create(clReleaseContext, clCreateContext, properties, 1, &device_, nullptr, nullptr)),
         queue_(create(clReleaseCommandQueue, clCreateCommandQueueWithProperties, context_.get(),
                       device_, nullptr)) {}
 
+  [[nodiscard]] cl_context context() const { return context_.get(); }
   [[nodiscard]] cl_command_queue queue() const { return queue_.get(); }
 
   [[nodiscard]] std::string name() const {
@@ -79,8 +95,7 @@ class Gpu {
 
  private:
   static cl_device_id findDevice(std::size_t index) {
-    cl_platform_id platform = nullptr;
-    check(clGetPlatformIDs(1, &platform, nullptr));
+    cl_platform_id platform = firstPlatform();
     cl_uint count = 0;
     check(clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 0, nullptr, &count));
     std::vector<cl_device_id> devices(count);

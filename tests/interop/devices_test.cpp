@@ -1,0 +1,100 @@
+// What a context of several devices avoids doing. tests/streams checks that its bytes are right.
+
+#include "interop/interop_test.h"
+
+namespace cuttle::test {
+namespace {
+
+[[maybe_unused]] const bool kHasFourDevices = emulateDevices(4);
+
+class DevicesTest : public ApiTest {
+ public:
+  DevicesTest() : ApiTest(devices()) {
+    for (cl_device_id each : devices()) queues.push_back(makeQueue(0, each));
+  }
+  void SetUp() override { SKIP_WITHOUT_EMULATOR(); }
+
+  // Runs a kernel on a device, and returns how many copies it took to get its bytes there.
+  template <typename... Args>
+  int copiesToRun(std::size_t on, cl_kernel what, const Args&... args) const {
+    const int before = emulatorCount("calls cuMemcpyAsync");
+    setArguments(what, args...);
+    check(enqueue(queues[on], what, {kCount}));
+    check(clFinish(queues[on]));
+    return emulatorCount("calls cuMemcpyAsync") - before;
+  }
+
+  static constexpr std::size_t kCount = 128;
+  std::vector<Queue> queues;
+};
+
+TEST_F(DevicesTest, BytesMoveOnlyToADeviceThatLacksThem) {
+  const Kernel add = shared("add");
+  const auto values = zeros<int>(kCount);
+  EXPECT_EQ(copiesToRun(0, add, values, 1), 0);
+  EXPECT_EQ(copiesToRun(1, add, values, 1), 1);
+  EXPECT_EQ(copiesToRun(1, add, values, 1), 0);
+  EXPECT_EQ(copiesToRun(0, add, values, 1), 1);
+  EXPECT_THAT(read(values), Each(4));
+}
+
+TEST_F(DevicesTest, ReadingLeavesACopyOnEachDevice) {
+  const Kernel mix = shared("mix_in");
+  const auto table = zeros<int>(kCount);
+  const auto fresh = [&] {
+    return create<Memory>(clCreateBuffer, context, 0, kCount * sizeof(int), nullptr);
+  };
+  for (std::size_t on = 1; on < 4; ++on) EXPECT_EQ(copiesToRun(on, mix, fresh(), table, 0), 1);
+  for (std::size_t on = 0; on < 4; ++on) EXPECT_EQ(copiesToRun(on, mix, fresh(), table, 0), 0);
+}
+
+TEST_F(DevicesTest, DisjointSubBuffersAreWrittenAtOnce) {
+  // Each kernel ends only once the other has started.
+  const Kernel meet = kernel(R"(kernel void k(global int* own, volatile global int* arrived) {
+    own[0] = atomic_inc(arrived) + 1;
+    for (int spin = 0; spin < 100000000 && *arrived < 2; ++spin) {}
+    own[1] = *arrived;
+  })");
+  const auto whole = create<Memory>(clCreateBuffer, context, 0, 2 * kCount * sizeof(int), nullptr);
+  const Buffer<int> values{whole, 2 * kCount};
+  auto* arrived = static_cast<int*>(clSVMAlloc(context, CL_MEM_SVM_FINE_GRAIN_BUFFER, 4, 0));
+  *arrived = 0;
+  const std::array halves{part(values, 0, kCount), part(values, kCount, kCount)};
+  for (std::size_t on = 0; on < 2; ++on) {
+    setArguments(meet, halves[on], arrived);
+    check(enqueue(queues[on], meet, {1}));
+  }
+  for (const Queue& each : queues) check(clFinish(each));
+  const std::vector<int> seen = read(values, queues[2]);
+  EXPECT_EQ(seen[0] + seen[kCount], 3);
+  EXPECT_EQ(seen[1] + seen[kCount + 1], 4);
+  clSVMFree(context, arrived);
+}
+
+TEST_F(DevicesTest, DevicesOfOneArchitectureAssembleAKernelOnce) {
+  for (std::size_t on = 0; on < 4; ++on) fill(queues[on], zeros<int>(1), 0);
+  const int before = emulatorCount("calls cuLinkComplete");
+  const Kernel once = kernel("kernel void once(global int* x) { x[get_global_id(0)] += 77; }");
+  const auto values = zeros<int>(kCount);
+  for (std::size_t on = 0; on < 4; ++on) copiesToRun(on, once, values);
+  EXPECT_EQ(emulatorCount("calls cuLinkComplete") - before, 1);
+  EXPECT_THAT(read(values), Each(4 * 77));
+}
+
+TEST_F(DevicesTest, BorrowedMemoryGetsOtherDevicesWritesBack) {
+  const CudaAllocation memory(kCount * sizeof(int), 2);
+  memory.write(countingUp(kCount));
+  const auto adopt = EXTENSION(clCreateBufferFromPointerCUTTLE);
+  const auto values = create<Memory>(adopt, context, 0, memory.address(), kCount * sizeof(int));
+  copiesToRun(1, shared("add"), values, 5);
+  cl_device_pointer_cuttle pointer = 0;
+  check(EXTENSION(clGetBufferPointerCUTTLE)(values, devices()[2], &pointer));
+  EXPECT_EQ(pointer, memory.address());
+  EXPECT_EQ(memory.read(kCount), countingUp(kCount, 5));
+
+  const auto alone = create<Context>(clCreateContext, nullptr, 1, &device, nullptr, nullptr);
+  EXPECT_EQ(statusOf(adopt, alone, 0, memory.address(), 4), CL_INVALID_VALUE);
+}
+
+}  // namespace
+}  // namespace cuttle::test
