@@ -5,6 +5,7 @@
 #include "bounds.h"
 #include "context.h"
 #include "cuda_kernel.h"
+#include "divisors.h"
 #include "image.h"
 #include "printf_output.h"
 
@@ -126,6 +127,7 @@ class LaunchPlanner {
       blocks[axis] = divideUp(range_.global[axis],
                               std::size_t{(*shape.block)[axis]} * shape.itemsPerThread[axis]);
     }
+    if (shape.groupsPerBlock != 0) blocks[0] = divideUp(blocks[0], shape.groupsPerBlock);
     return blocks;
   }
 
@@ -147,7 +149,7 @@ class LaunchPlanner {
     const KernelInfo& info = kernel_.info();
     const std::size_t images = headerOffset(info.argumentBytes) + sizeof(LaunchHeader);
     const std::size_t bounds = images + code_.code.imageBytes;
-    grid.parameters.resize(alignUp(bounds + code_.code.boundsBytes, kParameterBlockAlignment));
+    grid.parameters.resize(alignUp(parameterBytes(info, code_.code), kParameterBlockAlignment));
     std::copy_n(launch_.arguments.data(), info.argumentBytes, grid.parameters.data());
     if (code_.code.imageBytes > 0) {
       describeImages(info, code_.code, launch_, {&grid.parameters[images], code_.code.imageBytes});
@@ -202,6 +204,12 @@ class LaunchPlanner {
     std::ranges::copy(threads, grid.threads.begin());
     std::memcpy(&grid.parameters[headerOffset(kernel_.info().argumentBytes)], &header_,
                 sizeof header_);
+    std::size_t offset = reciprocalsOffset(kernel_.info(), code_.code);
+    for (const LaunchDivisor& divisor : code_.code.divisors) {
+      const Reciprocal reciprocal = reciprocalOf(divisor, grid.parameters);
+      std::memcpy(&grid.parameters[offset], &reciprocal, sizeof reciprocal);
+      offset += sizeof reciprocal;
+    }
     const std::size_t warps = volume(blocks) * divideUp(volume(threads), kWarpThreads);
     if (warps * kWarpThreads * 2 >
         std::size_t{device_.multiprocessors} * device_.threadsPerMultiprocessor) {

@@ -22,6 +22,7 @@ std::string describe(const Specialization& variant) {
   mention(variant.block.has_value(), "blocks of " + shape(variant.block.value_or(Shape{})));
   mention(variant.itemsPerThread != Shape{1, 1, 1},
           shape(variant.itemsPerThread) + " items a thread");
+  mention(variant.groupsPerBlock > 1, fmt::format("{} groups a block", variant.groupsPerBlock));
   mention(variant.unrollDepth != 0, fmt::format("unrolled by {}", variant.unrollDepth));
   mention(words.empty() && variant != Specialization{}, "known buffer layout");
   return words;

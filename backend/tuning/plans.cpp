@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <numeric>
 #include <sstream>
 
 namespace cuttle::tuning {
@@ -12,8 +13,11 @@ namespace {
 constexpr std::uint32_t kWarp = 32;
 constexpr std::uint32_t kMostBlockThreads = 1024;
 constexpr std::uint32_t kMostBlockDepth = 64;
-constexpr std::uint32_t kMostItemsPerThread = 16;
-constexpr std::uint32_t kMostUnrollDepth = 64;
+constexpr std::uint32_t kMostItemsPerThread = 64;
+constexpr std::uint32_t kMostGroups = 64;
+constexpr std::string_view kSpareRegistersWord = "+registers";
+constexpr std::string_view kPrefetchWord = "+prefetch";
+constexpr std::uint32_t kMostUnrollDepth = 128;
 constexpr std::uint64_t kMostGridHeight = 65'535;
 constexpr std::uint32_t kMostInstructions = 6000;  // In a thread's items together.
 constexpr std::uint32_t kWideAccessBytes = 16;
@@ -160,14 +164,26 @@ bool Plan::isLegal() const {
   const auto within = [](const Shape& shape, std::uint32_t most) {
     return std::ranges::max(shape) <= most && volume(shape) >= 1 && volume(shape) <= most;
   };
-  return within(block, kMostBlockThreads) && block[2] <= kMostBlockDepth &&
-         within(items, kMostItemsPerThread);
+  return (!reshapes() || (within(block, kMostBlockThreads) && block[2] <= kMostBlockDepth)) &&
+         within(items, kMostItemsPerThread) && groups <= kMostGroups &&
+         unrollDepth <= kMostUnrollDepth;
 }
 
 Specialization specialize(const TunedKernel& kernel, const Facts& facts, const Plan& plan) {
   Specialization result = facts.specialization(kernel.info);
-  if (plan.reshapes()) result.block = plan.block;
-  result.itemsPerThread = plan.items;
+  if (plan.reshapes() && kernel.generic.isReshapable) {
+    result.block = plan.block;
+    result.itemsPerThread = plan.items;
+  } else if (plan.groups != 0 && kernel.generic.isCoarsenable && result.localSize) {
+    result.groupsPerBlock = plan.groups;
+    result.block = result.localSize;
+    for (std::size_t d = 0; d < 3; ++d) {
+      result.itemsPerThread[d] = std::gcd(plan.items[d], (*result.localSize)[d]);
+      (*result.block)[d] /= result.itemsPerThread[d];
+    }
+  }
+  result.spareRegisters = plan.spareRegisters;
+  result.prefetches = plan.prefetches;
   result.unrollDepth = plan.unrollDepth;
   return result;
 }
@@ -183,31 +199,42 @@ bool canRun(const Variant& variant, const Observation& seen) {
 }
 
 std::string toString(const Plan& plan) {
-  const std::string depth = plan.unrollDepth != 0 ? fmt::format("/{}", plan.unrollDepth) : "";
-  if (!plan.reshapes()) return "facts" + depth;
-  return fmt::format("{}x{}x{}/{}x{}x{}{}", plan.block[0], plan.block[1], plan.block[2],
-                     plan.items[0], plan.items[1], plan.items[2], depth);
+  const auto shape = [](const Shape& sides) {
+    return fmt::format("{}x{}x{}", sides[0], sides[1], sides[2]);
+  };
+  std::string text = "facts";
+  if (plan.reshapes()) text = shape(plan.block) + "/" + shape(plan.items);
+  if (plan.groups != 0) text = fmt::format("groups{}/{}", plan.groups, shape(plan.items));
+  if (plan.unrollDepth != 0) text += fmt::format("/{}", plan.unrollDepth);
+  if (plan.spareRegisters) text += kSpareRegistersWord;
+  if (plan.prefetches) text += kPrefetchWord;
+  return text;
 }
 
 std::optional<Plan> parsePlan(const std::string& text) {
-  Plan plan;
-  std::istringstream stream(text);
-  const bool reshapes = !text.starts_with("facts");
-  if (reshapes) {
-    for (Shape* shape : {&plan.block, &plan.items}) {
-      for (std::uint32_t& side : *shape) (stream >> side).ignore();
+  Plan plan{.spareRegisters = text.find(kSpareRegistersWord) != std::string::npos,
+            .prefetches = text.find(kPrefetchWord) != std::string::npos};
+  std::string digits = text;
+  std::ranges::replace_if(digits, [](char letter) { return letter < '0' || letter > '9'; }, ' ');
+  std::istringstream numbers(digits);
+  const auto read = [&](Shape& shape) { numbers >> shape[0] >> shape[1] >> shape[2]; };
+  if (!text.starts_with("facts")) {
+    if (text.starts_with("groups")) {
+      numbers >> plan.groups;
+    } else {
+      read(plan.block);
     }
-  } else {
-    stream.ignore(sizeof "facts");
+    read(plan.items);
   }
-  stream >> plan.unrollDepth;
-  const bool legal = (!reshapes || plan.isLegal()) && plan.unrollDepth <= kMostUnrollDepth;
-  return legal && text == toString(plan) ? std::optional(plan) : std::nullopt;
+  numbers >> plan.unrollDepth;
+  return plan.isLegal() && text == toString(plan) ? std::optional(plan) : std::nullopt;
 }
 
 std::vector<Plan> firstPlans(const TunedKernel& kernel, const RangeFacts& range) {
-  if (!kernel.generic.isReshapable) return {Plan{}};
-  return Planner(kernel, range).first();
+  if (kernel.generic.isReshapable) return Planner(kernel, range).first();
+  if (kernel.generic.isCoarsenable && range.knowsLocal)
+    return {Plan{.items = {2, 2, 1}, .groups = 2}, Plan{}};
+  return {Plan{}};
 }
 
 std::vector<Plan> nearbyPlans(const TunedKernel& kernel, const RangeFacts& range,

@@ -14,6 +14,9 @@ struct Plan {
   Shape block{};  // Zeros keep the program's groups.
   Shape items{1, 1, 1};
   std::uint32_t unrollDepth = 0;
+  std::uint32_t groups = 0;  // Not 0: a block runs this many of the program's groups, with `items`.
+  bool spareRegisters = false;
+  bool prefetches = false;
 
   [[nodiscard]] bool reshapes() const { return block[0] != 0; }
   // Whether CUDA can launch its block.

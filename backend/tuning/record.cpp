@@ -12,7 +12,7 @@ namespace {
 constexpr std::size_t kPartsOfRecord = 3;
 
 // The number changes with the layout or the meaning of Facts and Search.
-Digest recordKey(const Digest& kernelKey) { return extendDigest(kernelKey, "tuning 1"); }
+Digest recordKey(const Digest& kernelKey) { return extendDigest(kernelKey, "tuning 2"); }
 
 template <typename T>
   requires std::is_trivially_copyable_v<T>

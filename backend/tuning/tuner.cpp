@@ -32,8 +32,11 @@ struct Ticket {
 std::shared_ptr<const Variant> buildVariant(const TunedKernel& kernel, VariantSource& source,
                                             const Facts& facts, const Plan& plan, bool logs) {
   const auto start = std::chrono::steady_clock::now();
-  auto variant = source.build(specialize(kernel, facts, plan));
-  if (variant != nullptr && volume(plan.block) > variant->maxBlockThreads) variant.reset();
+  const Specialization wanted = specialize(kernel, facts, plan);
+  auto variant = source.build(wanted);
+  if (variant != nullptr && volume(wanted.block.value_or(Shape{})) > variant->maxBlockThreads) {
+    variant.reset();
+  }
   if (!logs) return variant;
   const std::chrono::duration<double, std::milli> time = std::chrono::steady_clock::now() - start;
   const std::string outcome = variant == nullptr
@@ -201,9 +204,6 @@ class EagerTuner final : public Tuner {
   EagerTuner(const TunedKernel& kernel, VariantSource& source, const Settings& settings)
       : kernel_(kernel), source_(source), settings_(settings) {
     kernel_.multiprocessors = 0;  // So that small launches are reshaped as large ones are.
-    if (settings.plan && !kernel.generic.isReshapable) {
-      settings_.plan = Plan{.unrollDepth = settings.plan->unrollDepth};
-    }
   }
 
   Choice choose(const Launch& launch, const Size3& local) override {
@@ -217,6 +217,9 @@ class EagerTuner final : public Tuner {
       ++built_;
       const Plan plan = settings_.plan.value_or(firstPlans(kernel_, profile->facts.range).front());
       variant = buildVariant(kernel_, source_, profile->facts, plan, settings_.logs);
+      if (variant == nullptr && plan.groups != 0) {  // Its barriers do not allow that.
+        variant = buildVariant(kernel_, source_, profile->facts, {}, settings_.logs);
+      }
     }
     return {variant != nullptr && canRun(*variant, seen) ? variant.get() : nullptr};
   }

@@ -5,6 +5,8 @@
 //   arguments           each at its ArgumentInfo::offset, KernelInfo::argumentBytes in all
 //   LaunchHeader        at headerOffset(argumentBytes)
 //   image descriptors   KernelCode::imageBytes, straight after the header
+//   buffer bounds       KernelCode::boundsBytes, in checked code
+//   reciprocals         one for each of KernelCode::divisors
 //
 // A buffer argument is a 64-bit address, a local one a 32-bit offset into dynamic shared memory, a
 // sampler its 32 SamplerBits, an image its 32 ImageFormatBits (image_abi.h).

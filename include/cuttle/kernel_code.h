@@ -3,6 +3,7 @@
 // Generating one kernel's PTX, generic or specialised.
 
 #include <cuttle/compiler.h>
+#include <cuttle/divisor_abi.h>
 #include <cuttle/image_abi.h>
 #include <cuttle/kernel_abi.h>
 
@@ -41,10 +42,17 @@ struct Specialization {
   // work-items: ceil(globalSize / (block * itemsPerThread)) blocks a dimension, the tail masked.
   std::optional<Shape> block;
   Shape itemsPerThread{1, 1, 1};
+  // Not 0 where the work-items cooperate. Then block * itemsPerThread is localSize, and a block
+  // runs this many groups of dimension 0 in turn, so the grid is that much narrower.
+  std::uint32_t groupsPerBlock = 0;
 
   // How many turns of a long inner loop run as one, their loads first. With 0 it follows from
   // globalSize: the fewer the threads, the more loads each must keep in flight.
   std::uint32_t unrollDepth = 0;
+  // So few threads run that each may take all the registers it can use.
+  bool spareRegisters = false;
+  // Long loops ask the cache for what later turns will read.
+  bool prefetches = false;
 
   bool operator==(const Specialization&) const = default;
 };
@@ -87,6 +95,9 @@ struct KernelCode {
 
   // Specialization::block may be set: its work-items never cooperate.
   bool isReshapable = false;
+  // Specialization::groupsPerBlock may be set: they cooperate only through barriers. Generating
+  // that still fails if some work-items of a group may skip one.
+  bool isCoarsenable = false;
   // It is reshapable, and takes only global ids from the grid, masking those past the end in
   // dimension 0. So any block runs it that divides the global size in dimensions 1 and 2.
   bool takesAnyBlock = false;
@@ -96,7 +107,17 @@ struct KernelCode {
   std::vector<ImageField> imageFields;
   std::uint32_t boundsBytes = 0;           // Of checked code (bounds_abi.h).
   std::vector<std::string> printfFormats;  // Empty unless it calls printf.
+  std::vector<LaunchDivisor> divisors;
 };
+
+inline std::size_t reciprocalsOffset(const KernelInfo& info, const KernelCode& code) {
+  return headerOffset(info.argumentBytes) + sizeof(LaunchHeader) + code.imageBytes +
+         code.boundsBytes;
+}
+
+inline std::size_t parameterBytes(const KernelInfo& info, const KernelCode& code) {
+  return reciprocalsOffset(info, code) + code.divisors.size() * sizeof(Reciprocal);
+}
 
 // Throws CL_BUILD_PROGRAM_FAILURE with the compiler's log. Thread-safe; calls run in parallel.
 KernelCode generateKernel(const Module& module, const std::string& kernel, const Target& target,

@@ -31,6 +31,12 @@ bool isVisibleWrite(const Instruction& instruction) {
   return target == nullptr || !isa<AllocaInst>(getUnderlyingObject(target));
 }
 
+bool hasBarrier(const BasicBlock* block) {
+  return any_of(*block, [](const Instruction& instruction) {
+    return isa<IntrinsicInst>(instruction) && cast<CallInst>(instruction).isConvergent();
+  });
+}
+
 // Whether the result changes slowly or seldom, given that the operands do.
 bool keepsNeighboursTogether(const Instruction& instruction) {
   constexpr std::uint64_t kShortestPeriod = 63;
@@ -47,7 +53,8 @@ bool keepsNeighboursTogether(const Instruction& instruction) {
 
 class DivergenceFinder {
  public:
-  DivergenceFinder(Function& function, const Masks& sources) : function_(&function) {
+  DivergenceFinder(Function& function, const Masks& sources, bool allowsGuards)
+      : function_(&function), allowsGuards_(allowsGuards) {
     result_.masks = sources;
     for (const DimensionMask mask : make_second_range(sources)) allDimensions_ |= mask;
   }
@@ -112,7 +119,7 @@ class DivergenceFinder {
       if (result_.serialBlocks.contains(block) || result_.masks.lookup(end) == 0) continue;
       auto* branch = dyn_cast<BranchInst>(end);
       const Loop* loop = loops.getLoopFor(block);
-      if (branch == nullptr || afterWrites.contains(block) ||
+      if (!allowsGuards_ || branch == nullptr || afterWrites.contains(block) ||
           (loop != nullptr && loop->isLoopExiting(block)) ||
           !itemsSeldomDisagree(branch->getCondition())) {
         return block;
@@ -139,6 +146,7 @@ class DivergenceFinder {
           if (!inside.contains(before)) top = dominators.findNearestCommonDominator(top, before);
         }
       }
+      if (any_of(inside, hasBarrier)) return false;
       if (top == head) {
         separateRegion(head, std::move(inside), join);
         return true;
@@ -164,14 +172,16 @@ class DivergenceFinder {
   }
 
   Function* function_;
+  bool allowsGuards_;
   DimensionMask allDimensions_ = 0;
   Divergence result_;
 };
 
 }  // namespace
 
-std::optional<Divergence> analyzeDivergence(Function& function, const Masks& sources) {
-  return DivergenceFinder(function, sources).run();
+std::optional<Divergence> analyzeDivergence(Function& function, const Masks& sources,
+                                            bool allowsGuards) {
+  return DivergenceFinder(function, sources, allowsGuards).run();
 }
 
 }  // namespace cuttle::codegen

@@ -28,8 +28,10 @@ struct Divergence {
 };
 
 // `sources` are the values that tell work-items apart. The function must have one return. Blocks
-// are split to give regions their shape. It fails if work-items may part and never meet again.
+// are split to give regions their shape. It fails if work-items may part and never meet again, or
+// may part around a barrier.
 std::optional<Divergence> analyzeDivergence(Function& function,
-                                            const DenseMap<const Value*, DimensionMask>& sources);
+                                            const DenseMap<const Value*, DimensionMask>& sources,
+                                            bool allowsGuards);
 
 }  // namespace cuttle::codegen

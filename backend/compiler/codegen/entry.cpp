@@ -39,6 +39,7 @@ void setLaunchBounds(Function& kernel, const KernelInfo& info, const Specializat
   if (block[0] != 0) {
     kernel.addFnAttr("nvvm.maxntid", fmt::format("{},{},{}", block[0], block[1], block[2]));
   }
+  if (block[0] != 0 && specialization.spareRegisters) kernel.addFnAttr("nvvm.minctasm", "1");
   if (options.maxRegisters != 0) {
     kernel.addFnAttr("nvvm.maxnreg", std::to_string(options.maxRegisters));
   }

@@ -35,6 +35,17 @@ Value* answerFromPosition(Builder& builder, Launch& launch, Query query, unsigne
   return builder.CreateBinaryIntrinsic(Intrinsic::umin, size, remaining);
 }
 
+// Where work-items cooperate, a block keeps to one group at a time.
+Value* answerFromGroup(Builder& builder, Launch& launch, Query query, unsigned dimension) {
+  if (query == Query::GroupId) return launch.groupId(dimension);
+  if (query == Query::LocalId) return launch.threadId(dimension);
+  Value* size = launch.enqueuedLocalSize(dimension);
+  if (query == Query::LocalSize) return size;
+  Value* start = builder.CreateMul(launch.groupId(dimension), size, "", true, true);
+  Value* position = builder.CreateAdd(start, launch.threadId(dimension), "", true, true);
+  return builder.CreateAdd(launch.globalOffset(dimension), position, "", true, true);
+}
+
 Value* answerQuery(Builder& builder, const KernelInfo& info, const Specialization& specialization,
                    Query query, unsigned dimension) {
   Launch launch(builder, info, specialization);
@@ -47,6 +58,7 @@ Value* answerQuery(Builder& builder, const KernelInfo& info, const Specializatio
   }
   const bool isNarrow = !specialization.wideIds;
   if (!specialization.block) return answerFromGrid(builder, launch, query, dimension, isNarrow);
+  if (specialization.groupsPerBlock != 0) return answerFromGroup(builder, launch, query, dimension);
   const bool isUniform = specialization.localSize || !info.allowsNonUniformGroups;
   return answerFromPosition(builder, launch, query, dimension, isNarrow, isUniform);
 }

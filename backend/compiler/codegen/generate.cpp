@@ -16,6 +16,7 @@ namespace {
 
 // Each round can make the trip counts of further loops known.
 constexpr unsigned kUnrollRounds = 6;
+constexpr unsigned kDivisionRounds = 2;
 constexpr std::uint64_t kMostItemsPerThread = 64;
 
 const std::string kCombine = "instcombine<no-verify-fixpoint>";
@@ -53,6 +54,7 @@ class Generator {
     findFacts();
     specialize();
     if (options_.optimize) optimize();
+    if (options_.optimize) useReciprocals(*kernel_, info_, code_);
     if (specialization_.block) reshapeKernel();
     if (options_.optimize) tuneMemoryAccesses();
     emit();
@@ -94,6 +96,7 @@ class Generator {
     run("sroa");
     if (checksBounds_) checkBounds(*kernel_, info_, code_);
     eachFunction([](Function& function) {
+      narrowCounters(function);
       wrapIntegers(function);
       zeroUndefined(function);
       preserveNullPointers(function);
@@ -112,15 +115,30 @@ class Generator {
 
   void findFacts() {
     findArgumentUses(*kernel_, info_, code_);
-    findTraits(*kernel_, info_, code_);
-    code_.isReshapable = code_.printfFormats.empty() && itemsAreIndependent(*kernel_);
+    findTraits(*kernel_, machine_.analyses(), info_, code_);
+    const Cooperation cooperation =
+        code_.printfFormats.empty() ? findCooperation(*kernel_) : Cooperation::Other;
+    code_.isReshapable = cooperation == Cooperation::None;
+    code_.isCoarsenable = cooperation == Cooperation::ThroughBarriers;
     code_.takesAnyBlock = code_.isReshapable && info_.name != kInitializerKernel &&
                           info_.requiredLocalSize[0] == 0 && !specialization_.localSize &&
                           !specialization_.block &&
                           !hasQuery(*module_, {Query::LocalId, Query::LocalSize, Query::GroupId});
   }
 
+  [[nodiscard]] bool allowsShape() const {
+    const Shape& items = specialization_.itemsPerThread;
+    if (volume(items) == 0 || volume(items) > kMostItemsPerThread) return false;
+    if (specialization_.groupsPerBlock == 0) return code_.isReshapable;
+    const Shape& block = *specialization_.block;
+    const Shape group{block[0] * items[0], block[1] * items[1], block[2] * items[2]};
+    return code_.isCoarsenable && specialization_.localSize == group;
+  }
+
   void specialize() {
+    if (specialization_.block && !allowsShape()) {
+      throw Error(CL_BUILD_PROGRAM_FAILURE, "Kernel {} cannot run in that shape.", info_.name);
+    }
     applyKnownArguments(*kernel_, info_, specialization_);
     expandQueries(*module_, info_, specialization_);
     addAliasScopes(*kernel_, exclusive_);
@@ -149,16 +167,17 @@ class Generator {
   }
 
   void reshapeKernel() {
-    const Shape& items = specialization_.itemsPerThread;
-    const std::uint64_t count = std::uint64_t{items[0]} * items[1] * items[2];
-    if (!code_.isReshapable || count == 0 || count > kMostItemsPerThread) {
-      throw Error(CL_BUILD_PROGRAM_FAILURE, "Kernel {} cannot run {} work-items a thread.",
-                  info_.name, count);
+    if (specialization_.groupsPerBlock != 0) requireUniformBarriers(*kernel_);
+    if (volume(specialization_.itemsPerThread) > 1) {
+      layout_ = chooseItemLayout(*kernel_, specialization_);
+      reshape(*kernel_, info_, specialization_, layout_);
+      run(kSimplify);
+      for (unsigned round = 0; round < kDivisionRounds && shareDivisions(*kernel_); ++round) {
+        run(kSimplify);
+      }
+      run("correlated-propagation,gvn," + kHoist + "," + kCombine + ",simplifycfg");
     }
-    if (count == 1) return;
-    layout_ = chooseItemLayout(*kernel_, specialization_);
-    reshape(*kernel_, info_, specialization_, layout_);
-    run(kSimplify + ",correlated-propagation,gvn," + kHoist + "," + kCombine + ",simplifycfg");
+    if (specialization_.groupsPerBlock > 1) runGroupsInTurn(*kernel_, info_, specialization_);
   }
 
   void tuneMemoryAccesses() {
@@ -169,7 +188,10 @@ class Generator {
     run(kSimplify + ",infer-alignment,div-rem-pairs");
     narrowAddresses(*kernel_, specialization_.smallBuffers);
     markReadOnlyLoads(*kernel_, info_, code_, exclusive_);
-    run("early-cse<memssa>," + kHoist + ",load-store-vectorizer,adce");
+    run("early-cse<memssa>," + kHoist);
+    hoistLoads(*kernel_, machine_.analyses(), specialization_);
+    run("load-store-vectorizer,adce");
+    if (specialization_.prefetches) prefetchAhead(*kernel_);
   }
 
   void emit() {
@@ -177,7 +199,7 @@ class Generator {
     eachFunction(gatherWarpsAtBarriers);
     mapThreads(*kernel_, info_, specialization_, layout_, code_.takesAnyBlock);
     code_.dynamicLocalBytes = placeLocalArrays(*kernel_);
-    kernel_ = &packParameters(*kernel_, info_, code_.imageBytes + code_.boundsBytes);
+    kernel_ = &packParameters(*kernel_, info_, parameterBytes(info_, code_));
     finishEntry(*kernel_, info_, specialization_, options_, architecture_);
     if (keepsLines_) describeLines(*module_);
     code_.entry = kernel_->getName();

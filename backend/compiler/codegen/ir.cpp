@@ -1,7 +1,9 @@
 #include "codegen/ir.h"
 
+#include <llvm/Analysis/LoopInfo.h>
 #include <llvm/IR/ConstantRange.h>
 #include <llvm/IR/InlineAsm.h>
+#include <llvm/Transforms/Utils/BasicBlockUtils.h>
 
 #include "codegen/image_lowering.h"
 
@@ -86,6 +88,24 @@ BasicBlock* splitEntry(Function& function) {
     }
   }
   return body;
+}
+
+BasicBlock* mergeExits(Function& function) {
+  auto* exit = BasicBlock::Create(function.getContext(), "exit", &function);
+  for (Instruction* instruction : collect(function)) {
+    if (isa<ReturnInst, UnreachableInst>(instruction)) {
+      ReplaceInstWithInst(instruction, BranchInst::Create(exit));
+    }
+  }
+  ReturnInst::Create(function.getContext(), exit);
+  return exit;
+}
+
+void keepRolled(Instruction& backEdge) {
+  LLVMContext& context = backEdge.getContext();
+  MDNode* never = MDNode::get(context, MDString::get(context, "llvm.loop.unroll.disable"));
+  backEdge.setMetadata(LLVMContext::MD_loop,
+                       makePostTransformationMetadata(context, nullptr, {}, never));
 }
 
 StringRef assemblyText(const CallBase& call) {

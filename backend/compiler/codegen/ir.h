@@ -20,6 +20,10 @@ inline constexpr unsigned kSharedSpace = 3;
 
 inline constexpr unsigned kWidestAccessBytes = 16;
 
+inline std::uint64_t volume(const Shape& shape) {
+  return std::uint64_t{shape[0]} * shape[1] * shape[2];
+}
+
 // A snapshot, so that the caller may add and erase instructions.
 template <typename T = Instruction>
 SmallVector<T*, 32> collect(Function& function) {
@@ -48,6 +52,11 @@ Value* forEachLane(Builder& builder, Type* resultType, ArrayRef<Value*> operands
 
 // Leaves only the allocas in the entry block, and returns the block that has the rest.
 BasicBlock* splitEntry(Function& function);
+
+// Returns a new block that holds the function's only return.
+BasicBlock* mergeExits(Function& function);
+// Keeps LLVM and the assembler from unrolling the loop that `backEdge` closes.
+void keepRolled(Instruction& backEdge);
 
 // Empty unless the call is inline PTX.
 StringRef assemblyText(const CallBase& call);

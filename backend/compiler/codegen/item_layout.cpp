@@ -14,8 +14,11 @@ ItemLayout chooseItemLayout(Function& kernel, const Specialization& specializati
   const auto ids = findThreadIds(*kernel.getParent(), 0);
   const ItemStrides strides(kernel, ids);
   const auto movesWithItem = [&](Value* term) { return strides.of(term) != 0; };
+  // Strided items leave whole warps on one side of a test such as `lane < 64`.
+  const auto partsItems = [&](BasicBlock& block) { return movesWithItem(block.getTerminator()); };
+  if (specialization.groupsPerBlock != 0 && any_of(kernel, partsItems)) return ItemLayout::Strided;
   std::int64_t votes = 0;
-  for (const GlobalAccess& access : findGlobalAccesses(kernel)) {
+  for (const WeightedAccess& access : findAccesses(kernel, {kGlobalSpace, kSharedSpace})) {
     const std::int64_t stride = std::abs(strides.of(access.pointer));
     if (stride == 0 || stride > kWidestMergedStride) continue;
     const LinearAddress address = linearize(access.pointer, kernel.getDataLayout());
@@ -24,8 +27,8 @@ ItemLayout chooseItemLayout(Function& kernel, const Specialization& specializati
     });
     if (!isLinear) continue;
     const Align wanted = commonAlignment(Align(kWidestAccessBytes), stride * items);
-    const bool merges =
-        wanted > access.bytes && address.alignment(kernel.getDataLayout(), movesWithItem) >= wanted;
+    const bool merges = wanted > access.bytes &&
+                        address.alignment(kernel.getDataLayout(), 0, movesWithItem) >= wanted;
     votes += (merges ? 1 : -1) * static_cast<std::int64_t>(access.weight);
   }
   return votes >= 0 ? ItemLayout::Adjacent : ItemLayout::Strided;

@@ -50,14 +50,15 @@ std::int64_t ItemStrides::estimate(const Instruction& instruction) const {
   }
 }
 
-SmallVector<GlobalAccess> findGlobalAccesses(Function& function) {
+SmallVector<WeightedAccess> findAccesses(Function& function, ArrayRef<unsigned> spaces) {
   const DominatorTree dominators(function);
   const LoopInfo loops(dominators);
-  SmallVector<GlobalAccess> accesses;
+  SmallVector<WeightedAccess> accesses;
   for (Instruction& instruction : instructions(function)) {
     Value* pointer = getLoadStorePointerOperand(&instruction);
-    if (pointer == nullptr || pointer->getType()->getPointerAddressSpace() != kGlobalSpace)
+    if (pointer == nullptr || !is_contained(spaces, pointer->getType()->getPointerAddressSpace())) {
       continue;
+    }
     const unsigned depth = std::min(loops.getLoopDepth(instruction.getParent()), 4U);
     const auto bytes = function.getDataLayout().getTypeStoreSize(getLoadStoreType(&instruction));
     accesses.push_back({&instruction, pointer, static_cast<std::uint32_t>(bytes),

@@ -22,12 +22,12 @@ class ItemStrides {
   DenseMap<const Value*, std::int64_t> strides_;
 };
 
-struct GlobalAccess {
+struct WeightedAccess {
   Instruction* instruction;
   Value* pointer;
   std::uint32_t bytes;
   std::uint64_t weight;  // Grows with the depth of loops.
 };
-SmallVector<GlobalAccess> findGlobalAccesses(Function& function);
+SmallVector<WeightedAccess> findAccesses(Function& function, ArrayRef<unsigned> spaces);
 
 }  // namespace cuttle::codegen

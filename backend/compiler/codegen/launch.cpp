@@ -11,6 +11,7 @@ namespace {
 constexpr std::uint64_t kLargestNarrowId = (std::uint64_t{1} << 31) - 1;
 constexpr std::uint32_t kLargestBlock = 1024;
 constexpr Shape kLargestGrid{kLargestNarrowId, 65535, 65535};
+constexpr const char* kGroupIdName = "cuttle.group";
 
 std::string queryName(Query query, unsigned dimension) {
   return ("cuttle." + Twine(kQueryFunctions.at(static_cast<unsigned>(query)).second) + "." +
@@ -49,6 +50,8 @@ SmallVector<CallInst*> findThreadIds(llvm::Module& module, unsigned dimension) {
   return callsTo(module, threadIdName(dimension));
 }
 
+SmallVector<CallInst*> findGroupIds(llvm::Module& module) { return callsTo(module, kGroupIdName); }
+
 CallInst* readParameter(Builder& builder, unsigned bits, std::size_t offset) {
   return placeholder(builder, Twine(kParameterRead) + ".i" + Twine(bits), builder.getIntNTy(bits),
                      builder.getInt32(offset));
@@ -84,9 +87,17 @@ Value* Launch::threadId(unsigned dimension, unsigned adjacentItems) {
   if (specialization_->globalSize && (specialization_->zeroOffset || specialization_->block)) {
     largest = (*specialization_->globalSize)[dimension] - 1;
   }
+  if (specialization_->groupsPerBlock != 0) largest = (*localSize_)[dimension] - 1;
   if (largest == 0) return constant(0);
   CallInst* id = placeholder(*builder_, threadIdName(dimension), idType());
   return largest ? atMost(id, *largest / adjacentItems) : id;
+}
+
+Value* Launch::groupId(unsigned dimension) {
+  if (dimension != 0 || specialization_->groupsPerBlock == 1) return blockInGrid(dimension);
+  const std::uint64_t items =
+      specialization_->globalSize ? (*specialization_->globalSize)[0] : kLargestNarrowId;
+  return atMost(placeholder(*builder_, kGroupIdName, idType()), items / (*localSize_)[0] - 1);
 }
 
 Value* Launch::headerField(std::size_t offset, unsigned dimension) {
@@ -163,8 +174,10 @@ Value* Launch::blockInGrid(unsigned dimension) {
                                          Intrinsic::nvvm_read_ptx_sreg_ctaid_z};
   std::uint32_t blocks = kLargestGrid[dimension];
   if (specialization_->globalSize && blockShape()) {
-    blocks = std::min<std::uint32_t>(
-        blocks, divideCeil((*specialization_->globalSize)[dimension], (*blockShape())[dimension]));
+    const std::uint32_t span =
+        (*blockShape())[dimension] * specialization_->itemsPerThread[dimension];
+    blocks = std::min<std::uint32_t>(blocks,
+                                     divideCeil((*specialization_->globalSize)[dimension], span));
   }
   if (blocks == 1) return constant(0);
   return builder_->CreateZExt(

@@ -36,7 +36,10 @@ bool hasQuery(llvm::Module& module, std::initializer_list<Query> queries);
 
 // The placeholders that mapThreads computes. They hold the global id, or in reshaped code the
 // position in the range of the thread's first work-item, divided by the items that lie beside it.
+// Where blocks keep to groups, they hold the local id.
 SmallVector<CallInst*> findThreadIds(llvm::Module& module, unsigned dimension);
+// Those that runGroupsInTurn computes.
+SmallVector<CallInst*> findGroupIds(llvm::Module& module);
 
 // The parameter block's `bits` bits at `offset`, as a placeholder.
 CallInst* readParameter(Builder& builder, unsigned bits, std::size_t offset);
@@ -55,6 +58,7 @@ class Launch {
   [[nodiscard]] std::optional<Shape> blockShape() const;
 
   Value* threadId(unsigned dimension, unsigned adjacentItems = 1);
+  Value* groupId(unsigned dimension);  // Where blocks keep to groups.
   Value* globalOffset(unsigned dimension);
   Value* globalSize(unsigned dimension);
   Value* groupCount(unsigned dimension);

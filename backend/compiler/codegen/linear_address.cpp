@@ -69,16 +69,36 @@ class IndexExpander {
   unsigned steps_ = 0;
 };
 
+KnownBits knownIndexBits(const Value* value, const DataLayout& data) {
+  // LLVM knows the low bits of a counter only when they are zeros.
+  BinaryOperator* next = nullptr;
+  Value* start = nullptr;
+  Value* step = nullptr;
+  const auto* counter = dyn_cast<PHINode>(value);
+  if (counter != nullptr && matchSimpleRecurrence(counter, next, start, step) &&
+      next->getOpcode() == Instruction::Add) {
+    KnownBits steps(value->getType()->getIntegerBitWidth());
+    steps.Zero.setLowBits(computeKnownBits(step, data).countMinTrailingZeros());
+    return KnownBits::add(computeKnownBits(start, data), steps).sextOrTrunc(kIndexBits);
+  }
+  return computeKnownBits(value, data).sextOrTrunc(kIndexBits);
+}
+
 }  // namespace
 
-Align LinearAddress::alignment(const DataLayout& data, function_ref<bool(Value*)> isIgnored) const {
-  unsigned zeros = computeKnownBits(base, data).countMinTrailingZeros();
+Align LinearAddress::alignment(const DataLayout& data, std::int64_t displacement,
+                               function_ref<bool(Value*)> isIgnored) const {
+  const auto exactly = [](std::uint32_t bits) {
+    return KnownBits::makeConstant(APInt(kIndexBits, bits));
+  };
+  KnownBits sum =
+      KnownBits::add(computeKnownBits(base, data).anyextOrTrunc(kIndexBits), exactly(displacement));
   for (const auto& [term, coefficient] : terms) {
     if (isIgnored && isIgnored(term)) continue;
-    zeros = std::min(zeros, Log2_32(unit) + countr_zero(coefficient) +
-                                computeKnownBits(term, data).countMinTrailingZeros());
+    sum = KnownBits::add(sum,
+                         KnownBits::mul(knownIndexBits(term, data), exactly(coefficient * unit)));
   }
-  return Align(std::uint64_t{1} << std::min(zeros, Log2_32(kLargestUnit)));
+  return Align(std::uint64_t{1} << std::min(sum.countMinTrailingZeros(), Log2_32(kLargestUnit)));
 }
 
 LinearAddress linearize(Value* pointer, const DataLayout& data) {

@@ -16,8 +16,8 @@ struct LinearAddress {
   std::int64_t bytes = 0;
 
   [[nodiscard]] std::int64_t constantBytes() const { return std::int64_t{index} * unit + bytes; }
-  // Of the address without its constant parts and without the terms that `isIgnored` picks.
-  [[nodiscard]] Align alignment(const DataLayout& data,
+  // Of the address with `displacement` for its constant parts, and without the ignored terms.
+  [[nodiscard]] Align alignment(const DataLayout& data, std::int64_t displacement,
                                 function_ref<bool(Value*)> isIgnored = nullptr) const;
 };
 

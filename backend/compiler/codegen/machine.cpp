@@ -1,6 +1,7 @@
 #include "codegen/machine.h"
 
 #include <cuttle/error.h>
+#include <cuttle/host.h>
 #include <llvm/IR/DiagnosticInfo.h>
 #include <llvm/IR/DiagnosticPrinter.h>
 #include <llvm/IR/LegacyPassManager.h>
@@ -140,20 +141,24 @@ void Machine::adopt(llvm::Module& module) const {
 }
 
 void Machine::run(llvm::Module& module, const Twine& pipeline) {
-  assert(!verifyModule(module, &errs()));
   ModulePassManager passes;
   cantFail(
       state_->builder.parsePassPipeline(passes, ("function(" + pipeline + "),globaldce").str()));
   state_->forgetAnalyses();
   passes.run(module, state_->modules);
   state_->forgetAnalyses();
+  if (settingIsOn("CUTTLE_LOG_IR")) errs() << "; After " << pipeline << '\n' << module;
 }
 
 FunctionAnalysisManager& Machine::analyses() { return state_->functions; }
 
 std::string Machine::emitPtx(llvm::Module& module) {
-  assert(!verifyModule(module, &errs()));
   std::string errors;
+  bool hasOddLines = false;  // Does no harm.
+  if (raw_string_ostream complaints(errors); verifyModule(module, &complaints, &hasOddLines)) {
+    throw Error(CL_BUILD_PROGRAM_FAILURE, "The code generator made invalid IR: {}", errors);
+  }
+  errors.clear();
   module.getContext().setDiagnosticHandlerCallBack(collectErrors, &errors);
   SmallString<0> ptx;
   raw_svector_ostream stream(ptx);

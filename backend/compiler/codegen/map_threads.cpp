@@ -7,6 +7,7 @@ namespace {
 // Nothing here promises not to overflow: threads past the end compute it too.
 Value* computeThreadId(Builder& builder, Launch& launch, const Specialization& specialization,
                        ItemLayout layout, unsigned dimension) {
+  if (specialization.groupsPerBlock != 0) return launch.threadInBlock(dimension);
   Value* span = launch.blockSize(dimension);
   if (dimension == 0 && layout == ItemLayout::Strided) {
     span = builder.CreateMul(span, launch.constant(specialization.itemsPerThread[0]));
@@ -66,8 +67,9 @@ void mapThreads(Function& kernel, const KernelInfo& info, const Specialization& 
       replaceInstruction(call, computeThreadId(builder, launch, specialization, layout, dimension));
     }
   }
-  if (specialization.block || takesAnyBlock)
+  if (takesAnyBlock || (specialization.block && specialization.groupsPerBlock == 0)) {
     retireIdleThreads(kernel, info, specialization, layout);
+  }
 }
 
 }  // namespace cuttle::codegen

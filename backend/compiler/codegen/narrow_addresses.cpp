@@ -69,7 +69,7 @@ class AddressWriter {
       Value* pointer = builder.CreatePtrAdd(
           start, builder.getInt64(address.constantBytes() - bias * address.unit));
       access->setOperand(isa<LoadInst>(access) ? 0 : 1, pointer);
-      const Align known = commonAlignment(address.alignment(*data_), address.constantBytes());
+      const Align known = address.alignment(*data_, address.constantBytes());
       setLoadStoreAlignment(access, std::max(getLoadStoreAlignment(access), known));
     }
   }

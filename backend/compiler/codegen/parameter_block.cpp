@@ -77,10 +77,9 @@ void loadParameterReads(Function& kernel) {
 
 }  // namespace
 
-Function& packParameters(Function& kernel, const KernelInfo& info, std::uint32_t trailingBytes) {
+Function& packParameters(Function& kernel, const KernelInfo& info, std::size_t bytes) {
   LLVMContext& context = kernel.getContext();
   Builder builder(context);
-  const std::size_t bytes = headerOffset(info.argumentBytes) + sizeof(LaunchHeader) + trailingBytes;
   AttrBuilder byValue(context);
   byValue.addByValAttr(ArrayType::get(builder.getInt8Ty(), bytes));
   byValue.addAlignmentAttr(kParameterBlockAlignment).addAttribute("nvvm.grid_constant");

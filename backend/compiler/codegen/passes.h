@@ -37,6 +37,8 @@ void keepStructCopies(Function& kernel);
 bool inlineCalls(Function& kernel);
 // Makes accesses that leave their buffer or array report themselves instead. Sets boundsBytes.
 void checkBounds(Function& kernel, const KernelInfo& info, KernelCode& code);
+// Keeps an int counter to 32 bits when a size_t is added to it, so that its loop can be counted.
+void narrowCounters(Function& function);
 // Makes signed overflow wrap, except in loop counters and in arithmetic that only forms addresses.
 void wrapIntegers(Function& function);
 // Makes uninitialised values zero.
@@ -52,10 +54,12 @@ void hideApproximateOperands(Function& function);
 
 // Sets `uses` (but for valueMatters) and hasHiddenAccesses.
 void findArgumentUses(Function& kernel, const KernelInfo& info, KernelCode& code);
-// Whether no work-item can tell which thread runs it, or when.
-bool itemsAreIndependent(Function& kernel);
+// How work-items can affect each other. With None, none can tell which thread runs it, or when.
+enum class Cooperation : std::uint8_t { None, ThroughBarriers, Other };
+Cooperation findCooperation(Function& kernel);
 // Sets `traits` and each argument's valueMatters.
-void findTraits(Function& kernel, const KernelInfo& info, KernelCode& code);
+void findTraits(Function& kernel, FunctionAnalysisManager& analyses, const KernelInfo& info,
+                KernelCode& code);
 
 // ---- Specialising and optimising.
 
@@ -70,11 +74,14 @@ using Exclusive = std::vector<bool>;
 Exclusive findExclusiveArguments(const KernelInfo& info, const Specialization& specialization);
 void addAliasScopes(Function& kernel, const Exclusive& exclusive);
 
-// Returns whether it unrolled any.
+// Returns whether it changed any.
 bool unrollShortLoops(Function& function, FunctionAnalysisManager& analyses,
                       const Specialization& specialization);
 void unrollLongLoops(Function& function, FunctionAnalysisManager& analyses,
                      const Specialization& specialization);
+
+// Divides by multiplying where the divisor is the same for the whole launch. Sets `divisors`.
+void useReciprocals(Function& kernel, const KernelInfo& info, KernelCode& code);
 
 // Where a thread's work-items lie in dimension 0: side by side, or a block's width apart.
 enum class ItemLayout : std::uint8_t { Adjacent, Strided };
@@ -82,6 +89,14 @@ ItemLayout chooseItemLayout(Function& kernel, const Specialization& specializati
 // Makes a thread run Specialization::itemsPerThread work-items, interleaved.
 void reshape(Function& kernel, const KernelInfo& info, const Specialization& specialization,
              ItemLayout layout);
+// Lets neighbouring work-items share a division by a multiple of their number. Returns whether any
+// do.
+bool shareDivisions(Function& kernel);
+// Throws unless all work-items of a group reach the same barriers.
+void requireUniformBarriers(Function& kernel);
+// Makes a block run Specialization::groupsPerBlock groups.
+void runGroupsInTurn(Function& kernel, const KernelInfo& info,
+                     const Specialization& specialization);
 
 // Copies and fills memory in the widest units that its alignment allows.
 void expandMemoryIntrinsics(Function& function);
@@ -90,6 +105,10 @@ void narrowAddresses(Function& kernel, bool smallBuffers);
 // Marks loads of memory that cannot change during the launch.
 void markReadOnlyLoads(Function& kernel, const KernelInfo& info, const KernelCode& code,
                        const Exclusive& exclusive);
+// Moves loads ahead of stores to other memory, which the assembler cannot tell apart.
+void hoistLoads(Function& kernel, FunctionAnalysisManager& analyses,
+                const Specialization& specialization);
+void prefetchAhead(Function& kernel);
 
 // ---- Meeting the runtime.
 
@@ -104,8 +123,7 @@ void mapThreads(Function& kernel, const KernelInfo& info, const Specialization& 
 std::uint32_t placeLocalArrays(Function& kernel);
 GlobalVariable* dynamicLocalMemory(llvm::Module& module);
 // Returns the kernel's replacement, whose one parameter is the block of kernel_abi.h.
-// `trailingBytes` follow its header.
-Function& packParameters(Function& kernel, const KernelInfo& info, std::uint32_t trailingBytes);
+Function& packParameters(Function& kernel, const KernelInfo& info, std::size_t bytes);
 // Makes the function a PTX entry with its launch bounds, and gives every symbol a PTX name.
 void finishEntry(Function& kernel, const KernelInfo& info, const Specialization& specialization,
                  const CodeOptions& options, std::uint32_t architecture);

@@ -1,7 +1,8 @@
 // A reshaped kernel holds its body twice: interleaved for all of a thread's work-items, and in a
 // loop that runs them one by one, for the few threads at a border or at the end of the range.
+// Work-items that meet at barriers cannot run one by one, so they have only the first.
 
-#include <llvm/Analysis/LoopInfo.h>
+#include <cuttle/error.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 #include <llvm/Transforms/Utils/Cloning.h>
 #include <llvm/Transforms/Utils/Local.h>
@@ -15,17 +16,6 @@ namespace {
 
 std::string itemIndexName(unsigned dimension) { return "cuttle.item." + std::to_string(dimension); }
 
-BasicBlock* mergeExits(Function& kernel) {
-  auto* exit = BasicBlock::Create(kernel.getContext(), "exit", &kernel);
-  for (Instruction* instruction : collect(kernel)) {
-    if (isa<ReturnInst, UnreachableInst>(instruction)) {
-      ReplaceInstWithInst(instruction, BranchInst::Create(exit));
-    }
-  }
-  ReturnInst::Create(kernel.getContext(), exit);
-  return exit;
-}
-
 // Rewrites the kernel as that of one work-item, given its index in the thread in each dimension.
 void introduceItemIndices(Function& kernel, const KernelInfo& info,
                           const Specialization& specialization, ItemLayout layout) {
@@ -34,6 +24,7 @@ void introduceItemIndices(Function& kernel, const KernelInfo& info,
   Instruction* jump = kernel.getEntryBlock().getTerminator();
   Builder builder(jump);
   Launch launch(builder, info, specialization);
+  const bool isInGroup = specialization.groupsPerBlock != 0;
   Value* isInside = nullptr;
   for (const unsigned dimension : seq(kDimensions)) {
     const std::uint32_t items = specialization.itemsPerThread[dimension];
@@ -42,12 +33,15 @@ void introduceItemIndices(Function& kernel, const KernelInfo& info,
     const std::uint32_t step = isStrided ? (*specialization.block)[0] : 1;
     const std::uint32_t adjacent = isStrided ? 1 : items;
     const auto& size = specialization.globalSize;
-    const bool hasTail = !size || (*size)[dimension] % (items * step) != 0;
-    const bool staysPositive = !specialization.wideIds && size && (*size)[dimension] < (1U << 30);
+    const bool hasTail = !isInGroup && (!size || (*size)[dimension] % (items * step) != 0);
+    const bool staysPositive =
+        isInGroup || (!specialization.wideIds && size && (*size)[dimension] < (1U << 30));
 
     const auto oldIds = findThreadIds(*kernel.getParent(), dimension);
-    Value* first = builder.CreateMul(launch.threadId(dimension, adjacent),
-                                     launch.constant(adjacent), "", true, !specialization.wideIds);
+    Value* thread =
+        isInGroup ? launch.threadInBlock(dimension) : launch.threadId(dimension, adjacent);
+    Value* first =
+        builder.CreateMul(thread, launch.constant(adjacent), "", true, !specialization.wideIds);
     Value* index =
         atMost(placeholder(builder, itemIndexName(dimension), launch.idType()), items - 1);
     Value* position = builder.CreateAdd(first, builder.CreateMul(index, launch.constant(step)), "",
@@ -60,7 +54,8 @@ void introduceItemIndices(Function& kernel, const KernelInfo& info,
   if (isInside != nullptr) ReplaceInstWithInst(jump, BranchInst::Create(body, exit, isInside));
 }
 
-bool interleaveItems(Function& kernel, const Shape& items, BasicBlock*& restart) {
+// Without `restart`, no branch is taken for a guard.
+bool interleaveItems(Function& kernel, const Shape& items, BasicBlock* restart) {
   DenseMap<const Value*, DimensionMask> sources;
   ItemCopies copies;
   for (const unsigned dimension : seq(kDimensions)) {
@@ -73,8 +68,9 @@ bool interleaveItems(Function& kernel, const Shape& items, BasicBlock*& restart)
       }
     }
   }
-  const std::optional<Divergence> divergence = analyzeDivergence(kernel, sources);
-  restart = BasicBlock::Create(kernel.getContext(), "restart", &kernel);
+  const std::optional<Divergence> divergence =
+      analyzeDivergence(kernel, sources, restart != nullptr);
+  if (restart != nullptr) restart->insertInto(&kernel);
   if (divergence) interleave(kernel, *divergence, items, std::move(copies), restart);
   return divergence.has_value();
 }
@@ -85,11 +81,7 @@ void runItemsOneByOne(BasicBlock& start, Function& oneItem, const Shape& items) 
   Instruction* end = builder.CreateRetVoid();
   const auto [body, counter] = SplitBlockAndInsertSimpleForLoop(
       builder.getInt32(items[0] * items[1] * items[2]), end->getIterator());
-  MDNode* keepRolled = MDNode::get(kernel.getContext(),
-                                   MDString::get(kernel.getContext(), "llvm.loop.unroll.disable"));
-  body->getParent()->getTerminator()->setMetadata(
-      LLVMContext::MD_loop,
-      makePostTransformationMetadata(kernel.getContext(), nullptr, {}, keepRolled));
+  keepRolled(*body->getParent()->getTerminator());
 
   builder.SetInsertPoint(body);
   const SmallVector<Value*> arguments(make_pointer_range(kernel.args()));
@@ -114,9 +106,14 @@ void reshape(Function& kernel, const KernelInfo& info, const Specialization& spe
              ItemLayout layout) {
   removeUnreachableBlocks(kernel);
   introduceItemIndices(kernel, info, specialization, layout);
+  if (specialization.groupsPerBlock != 0) {
+    if (interleaveItems(kernel, specialization.itemsPerThread, nullptr)) return;
+    throw Error(CL_BUILD_PROGRAM_FAILURE, "The work-items of kernel {} cannot run in step.",
+                info.name);
+  }
   ValueToValueMapTy map;
   Function* oneItem = CloneFunction(&kernel, map);
-  BasicBlock* restart = nullptr;
+  auto* restart = BasicBlock::Create(kernel.getContext(), "restart");
   if (!interleaveItems(kernel, specialization.itemsPerThread, restart)) {
     auto* entry = BasicBlock::Create(kernel.getContext(), "", &kernel, &kernel.getEntryBlock());
     BranchInst::Create(restart, entry);

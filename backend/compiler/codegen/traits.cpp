@@ -1,4 +1,6 @@
 #include <llvm/ADT/SetVector.h>
+#include <llvm/Analysis/LoopInfo.h>
+#include <llvm/Analysis/ScalarEvolution.h>
 
 #include "codegen/item_strides.h"
 #include "codegen/launch.h"
@@ -40,7 +42,7 @@ bool valueMatters(const Argument& argument) {
   return false;
 }
 
-void measureDimension(Function& kernel, ArrayRef<GlobalAccess> accesses, unsigned dimension,
+void measureDimension(Function& kernel, ArrayRef<WeightedAccess> accesses, unsigned dimension,
                       KernelTraits& traits) {
   auto ids = findQueries(*kernel.getParent(), Query::GlobalId, dimension);
   ids.append(findQueries(*kernel.getParent(), Query::LocalId, dimension));
@@ -49,7 +51,7 @@ void measureDimension(Function& kernel, ArrayRef<GlobalAccess> accesses, unsigne
   std::uint64_t total = 0;
   std::uint64_t contiguous = 0;
   std::uint64_t shared = 0;
-  for (const GlobalAccess& access : accesses) {
+  for (const WeightedAccess& access : accesses) {
     const std::int64_t stride = std::abs(strides.of(access.pointer));
     total += access.weight;
     if (stride == 0) {
@@ -65,9 +67,35 @@ void measureDimension(Function& kernel, ArrayRef<GlobalAccess> accesses, unsigne
   traits.sharedPercent[dimension] = divideCeil(100 * shared, total);
 }
 
+// Judges the code as it will be once its short loops are gone.
+void measureUnrolled(Function& kernel, FunctionAnalysisManager& analyses, KernelTraits& traits) {
+  constexpr unsigned kShortTrips = 17;
+  constexpr std::uint64_t kMostCopies = 1024;
+  const LoopInfo& loops = analyses.getResult<LoopAnalysis>(kernel);
+  ScalarEvolution& evolution = analyses.getResult<ScalarEvolutionAnalysis>(kernel);
+  const auto loadsGlobalMemory = [](const Instruction& instruction) {
+    const auto* load = dyn_cast<LoadInst>(&instruction);
+    return load != nullptr && load->getPointerAddressSpace() == kGlobalSpace;
+  };
+  traits.instructions = kernel.getParent()->getInstructionCount();
+  for (const BasicBlock& block : kernel) {
+    std::uint64_t copies = 1;
+    for (Loop* loop = loops.getLoopFor(&block); loop != nullptr; loop = loop->getParentLoop()) {
+      const unsigned trips = evolution.getSmallConstantTripCount(loop);
+      if (trips != 0 && trips <= kShortTrips) {
+        copies = std::min(copies * std::max(trips - 1, 1U), kMostCopies);
+      } else {
+        traits.hasLoadLoops |= any_of(block, loadsGlobalMemory);
+      }
+    }
+    traits.instructions += (copies - 1) * (block.size() - 1);
+  }
+}
+
 }  // namespace
 
-void findTraits(Function& kernel, const KernelInfo& info, KernelCode& code) {
+void findTraits(Function& kernel, FunctionAnalysisManager& analyses, const KernelInfo& info,
+                KernelCode& code) {
   for (auto [argument, description, use] : zip_equal(kernel.args(), info.arguments, code.uses)) {
     use.valueMatters = description.kind == ArgumentKind::Image ||
                        description.kind == ArgumentKind::Sampler ||
@@ -77,11 +105,8 @@ void findTraits(Function& kernel, const KernelInfo& info, KernelCode& code) {
   traits.usesGroups =
       hasQuery(*kernel.getParent(), {Query::LocalId, Query::LocalSize, Query::GroupId,
                                      Query::GroupCount, Query::EnqueuedLocalSize});
-  traits.instructions = kernel.getParent()->getInstructionCount();
-  const auto accesses = findGlobalAccesses(kernel);
-  traits.hasLoadLoops = any_of(accesses, [](const GlobalAccess& access) {
-    return access.weight > 1 && isa<LoadInst>(access.instruction);
-  });
+  measureUnrolled(kernel, analyses, traits);
+  const auto accesses = findAccesses(kernel, kGlobalSpace);
   if (accesses.empty()) return;
   for (const unsigned dimension : seq(kDimensions)) {
     measureDimension(kernel, accesses, dimension, traits);

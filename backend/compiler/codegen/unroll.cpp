@@ -2,6 +2,7 @@
 #include <llvm/Analysis/LoopInfo.h>
 #include <llvm/Analysis/OptimizationRemarkEmitter.h>
 #include <llvm/Analysis/ScalarEvolution.h>
+#include <llvm/Analysis/ScalarEvolutionExpressions.h>
 #include <llvm/Analysis/TargetTransformInfo.h>
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/Dominators.h>
@@ -72,7 +73,30 @@ unsigned requestedCount(const Loop& loop) {
   return getIntLoopAttribute(&loop, "llvm.loop.unroll.count", 0);
 }
 
-std::uint64_t volume(const Shape& shape) { return std::uint64_t{shape[0]} * shape[1] * shape[2]; }
+// In `for (i = id; i < n; i += size)` every work-item may take the same number of turns, though
+// from another start. The loop then gets a counter of its own, which shows that.
+bool exposeTripCount(Loop& loop, ScalarEvolution& evolution) {
+  BasicBlock* latch = loop.getLoopLatch();
+  if (!loop.isLoopSimplifyForm() || loop.getExitingBlock() != latch) return false;
+  auto* branch = dyn_cast<BranchInst>(latch->getTerminator());
+  const SCEV* repeats = evolution.getBackedgeTakenCount(&loop);
+  if (branch == nullptr || isa<SCEVConstant, SCEVCouldNotCompute>(repeats)) return false;
+  const ConstantRange range = evolution.getUnsignedRange(repeats);
+  if (!range.isSingleElement() || !range.getLower().isIntN(31)) return false;
+
+  evolution.forgetTopmostLoop(&loop);
+  Builder builder(loop.getHeader(), loop.getHeader()->begin());
+  PHINode* turn = builder.CreatePHI(builder.getInt32Ty(), 2);
+  builder.SetInsertPoint(branch);
+  Value* next = builder.CreateNUWAdd(turn, builder.getInt32(1));
+  turn->addIncoming(builder.getInt32(0), loop.getLoopPreheader());
+  turn->addIncoming(next, latch);
+  const bool goesOnIfTrue = loop.contains(branch->getSuccessor(0));
+  branch->setCondition(builder.CreateICmp(goesOnIfTrue ? ICmpInst::ICMP_NE : ICmpInst::ICMP_EQ,
+                                          next,
+                                          builder.getInt32(range.getLower().getZExtValue() + 1)));
+  return true;
+}
 
 class Unroller {
  public:
@@ -121,7 +145,7 @@ unsigned fullCount(const Loop& loop, ScalarEvolution& evolution, std::uint64_t i
     trips = evolution.getSmallConstantMaxTripCount(&loop);
     if (trips > (requested != 0 || body.indexesPrivateArray ? 64U : 4U)) return 0;
   }
-  std::uint64_t limit = loop.isInnermost() ? kShortLoopSize / divideCeil(items, 4) : 0;
+  std::uint64_t limit = loop.isInnermost() ? kShortLoopSize / divideCeil(items, 8) : 0;
   if (body.indexesPrivateArray) limit = kPrivateArrayLoopSize;
   if (requested != 0) limit = requested >= trips ? kRequestedLoopSize : 0;
   return body.size * trips <= limit ? trips : 0;
@@ -162,6 +186,7 @@ bool unrollShortLoops(Function& function, FunctionAnalysisManager& analyses,
   bool changed = false;
   for (Loop* loop : to_vector(reverse(unroller.loops.getLoopsInPreorder()))) {
     Loop* parent = loop->getParentLoop();
+    changed |= exposeTripCount(*loop, unroller.evolution);
     if (!grown.contains(loop)) {
       const unsigned count =
           fullCount(*loop, unroller.evolution, volume(specialization.itemsPerThread));

@@ -1,5 +1,6 @@
 #include <llvm/IR/InlineAsm.h>
 #include <llvm/IR/IntrinsicInst.h>
+#include <llvm/IR/IntrinsicsNVPTX.h>
 
 #include "codegen/builtin_library.h"
 #include "codegen/passes.h"
@@ -30,12 +31,13 @@ bool isSolitaryCall(const CallInst& call) {
          intrinsic->isAssumeLikeIntrinsic() || name.contains("prefetch");
 }
 
+bool isBarrier(const Instruction& instruction) {
+  const auto* call = dyn_cast<IntrinsicInst>(&instruction);
+  return call != nullptr && call->getIntrinsicID() == Intrinsic::nvvm_barrier_cta_sync_aligned_all;
+}
+
+// Whether it neither waits for other work-items nor learns how far they have come.
 bool isSolitary(const Instruction& instruction) {
-  const auto isLocalPointer = [](const Value* value) {
-    return value->getType()->isPointerTy() &&
-           value->stripPointerCasts()->getType()->getPointerAddressSpace() == kSharedSpace;
-  };
-  if (any_of(instruction.operand_values(), isLocalPointer)) return false;
   // Clang marks every atomic of OpenCL C 1.x volatile.
   if (const auto* update = dyn_cast<AtomicRMWInst>(&instruction)) {
     return update->use_empty() && update->getOrdering() == AtomicOrdering::Monotonic;
@@ -45,15 +47,32 @@ bool isSolitary(const Instruction& instruction) {
   return call == nullptr || isSolitaryCall(*call);
 }
 
+bool isLocalPointer(const Value* value) {
+  return value->getType()->isPointerTy() &&
+         value->stripPointerCasts()->getType()->getPointerAddressSpace() == kSharedSpace;
+}
+
+bool isLocalArray(GlobalVariable& variable) {
+  variable.removeDeadConstantUsers();
+  return variable.getAddressSpace() == kSharedSpace && !variable.use_empty();
+}
+
 }  // namespace
 
-bool itemsAreIndependent(Function& kernel) {
-  const auto isLocalArray = [](GlobalVariable& variable) {
-    variable.removeDeadConstantUsers();
-    return variable.getAddressSpace() == kSharedSpace && !variable.use_empty();
-  };
-  return none_of(kernel.getParent()->globals(), isLocalArray) &&
-         all_of(instructions(kernel), isSolitary);
+Cooperation findCooperation(Function& kernel) {
+  bool hasBarrier = false;
+  bool usesLocalMemory = any_of(kernel.getParent()->globals(), isLocalArray);
+  for (const Instruction& instruction : instructions(kernel)) {
+    if (isBarrier(instruction)) {
+      hasBarrier = true;
+    } else if (!isSolitary(instruction)) {
+      return Cooperation::Other;
+    }
+    usesLocalMemory |= any_of(instruction.operand_values(), isLocalPointer);
+  }
+  if (hasBarrier) return Cooperation::ThroughBarriers;
+  // Sharing local memory without a barrier counts on a warp's running in step.
+  return usesLocalMemory ? Cooperation::Other : Cooperation::None;
 }
 
 }  // namespace cuttle::codegen
