@@ -46,7 +46,7 @@ class Planner {
       offer(2, 2);
       offer(1, 4);
     } else {
-      offer(scatter(lanes_) < 0.25F ? wide : 1, 1);
+      offer(wide, scatter(lanes_) < 0.25F ? 1 : 4);
       offer(std::min(wide, 8U), wide > 4 ? 2 : 4);
       offer(1, 4);
       offer(2, 1);
@@ -135,7 +135,7 @@ class Planner {
     };
     // A warp runs along dimension 0 first, so a short side there turns it towards the next.
     const bool scattersBothWays = scatter(lanes_) >= 0.25F;
-    grow(0, scattersBothWays ? 8 : (lanes_ == 0 ? kWarp : 2));
+    grow(0, scattersBothWays ? 8 : (lanes_ == 0 ? kWarp : (traits_.hasLoadLoops ? 1 : 2)));
     grow(lanes_ == 0 ? across_ : lanes_, kMostBlockThreads);
     for (std::size_t d = 0; d < 3; ++d) grow(d, kMostBlockThreads);
     return block;

@@ -1,13 +1,10 @@
 #include <cuttle/error.h>
 #include <llvm/ADT/StringExtras.h>
-#include <llvm/IR/IntrinsicsNVPTX.h>
 
 #include "codegen/passes.h"
 
 namespace cuttle::codegen {
 namespace {
-
-constexpr std::uint32_t kFirstWithDependentLaunch = 90;
 
 // The suffix keeps it apart from PTX's own words, and from the names of libm.
 std::string ptxName(StringRef name, StringRef suffix) {
@@ -48,15 +45,10 @@ void setLaunchBounds(Function& kernel, const KernelInfo& info, const Specializat
 }  // namespace
 
 void finishEntry(Function& kernel, const KernelInfo& info, const Specialization& specialization,
-                 const CodeOptions& options, std::uint32_t architecture) {
+                 const CodeOptions& options) {
   kernel.setCallingConv(CallingConv::PTX_Kernel);
   setLaunchBounds(kernel, info, specialization, options);
   renameSymbols(kernel);
-  if (architecture >= kFirstWithDependentLaunch) {
-    // The kernel may start while the one before it still runs.
-    Builder(&kernel.getEntryBlock().front())
-        .CreateIntrinsic(Intrinsic::nvvm_griddepcontrol_wait, {});
-  }
 }
 
 }  // namespace cuttle::codegen

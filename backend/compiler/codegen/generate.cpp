@@ -17,6 +17,7 @@ namespace {
 // Each round can make the trip counts of further loops known.
 constexpr unsigned kUnrollRounds = 6;
 constexpr unsigned kDivisionRounds = 2;
+constexpr std::uint32_t kFirstWithDependentLaunch = 90;
 constexpr std::uint64_t kMostItemsPerThread = 64;
 
 const std::string kCombine = "instcombine<no-verify-fixpoint>";
@@ -54,7 +55,6 @@ class Generator {
     findFacts();
     specialize();
     if (options_.optimize) optimize();
-    if (options_.optimize) useReciprocals(*kernel_, info_, code_);
     if (specialization_.block) reshapeKernel();
     if (options_.optimize) tuneMemoryAccesses();
     emit();
@@ -164,6 +164,8 @@ class Generator {
     addAliasScopes(*kernel_, exclusive_);
     run("gvn,memcpyopt,dse,correlated-propagation,aggressive-instcombine," + kHoist + ",adce," +
         kCombine + ",simplifycfg<hoist-common-insts;sink-common-insts>");
+    useReciprocals(*kernel_, info_, code_);
+    alignLocalArrays(*module_);
   }
 
   void reshapeKernel() {
@@ -175,6 +177,7 @@ class Generator {
       for (unsigned round = 0; round < kDivisionRounds && shareDivisions(*kernel_); ++round) {
         run(kSimplify);
       }
+      shareClamps(*kernel_);
       run("correlated-propagation,gvn," + kHoist + "," + kCombine + ",simplifycfg");
     }
     if (specialization_.groupsPerBlock > 1) runGroupsInTurn(*kernel_, info_, specialization_);
@@ -198,9 +201,12 @@ class Generator {
     eachFunction([&](Function& function) { revealApproximateOperands(function, info_); });
     eachFunction(gatherWarpsAtBarriers);
     mapThreads(*kernel_, info_, specialization_, layout_, code_.takesAnyBlock);
+    if (architecture_ >= kFirstWithDependentLaunch) {
+      awaitEarlierKernel(*kernel_, info_, specialization_, code_.takesAnyBlock);
+    }
     code_.dynamicLocalBytes = placeLocalArrays(*kernel_);
     kernel_ = &packParameters(*kernel_, info_, parameterBytes(info_, code_));
-    finishEntry(*kernel_, info_, specialization_, options_, architecture_);
+    finishEntry(*kernel_, info_, specialization_, options_);
     if (keepsLines_) describeLines(*module_);
     code_.entry = kernel_->getName();
     code_.ptx = machine_.emitPtx(*module_);

@@ -168,17 +168,27 @@ Value* Launch::blockSize(unsigned dimension) {
       fromOneToLargestBlock(builder_->CreateIntrinsic(kRegisters[dimension], {})), idType());
 }
 
+std::optional<std::uint32_t> Launch::knownGridSize(unsigned dimension) const {
+  if (!specialization_->globalSize || !blockShape()) return std::nullopt;
+  std::uint64_t span = (*blockShape())[dimension] * specialization_->itemsPerThread[dimension];
+  if (dimension == 0) span *= std::max(specialization_->groupsPerBlock, 1U);
+  return std::min<std::uint64_t>(kLargestGrid[dimension],
+                                 divideCeil((*specialization_->globalSize)[dimension], span));
+}
+
+Value* Launch::gridSize(unsigned dimension) {
+  static constexpr std::array kRegisters{Intrinsic::nvvm_read_ptx_sreg_nctaid_x,
+                                         Intrinsic::nvvm_read_ptx_sreg_nctaid_y,
+                                         Intrinsic::nvvm_read_ptx_sreg_nctaid_z};
+  if (const auto known = knownGridSize(dimension)) return builder_->getInt32(*known);
+  return builder_->CreateIntrinsic(kRegisters[dimension], {});
+}
+
 Value* Launch::blockInGrid(unsigned dimension) {
   static constexpr std::array kRegisters{Intrinsic::nvvm_read_ptx_sreg_ctaid_x,
                                          Intrinsic::nvvm_read_ptx_sreg_ctaid_y,
                                          Intrinsic::nvvm_read_ptx_sreg_ctaid_z};
-  std::uint32_t blocks = kLargestGrid[dimension];
-  if (specialization_->globalSize && blockShape()) {
-    const std::uint32_t span =
-        (*blockShape())[dimension] * specialization_->itemsPerThread[dimension];
-    blocks = std::min<std::uint32_t>(blocks,
-                                     divideCeil((*specialization_->globalSize)[dimension], span));
-  }
+  const std::uint32_t blocks = knownGridSize(dimension).value_or(kLargestGrid[dimension]);
   if (blocks == 1) return constant(0);
   return builder_->CreateZExt(
       atMost(builder_->CreateIntrinsic(kRegisters[dimension], {}), blocks - 1), idType());

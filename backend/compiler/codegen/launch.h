@@ -70,9 +70,11 @@ class Launch {
   Value* threadInBlock(unsigned dimension);
   Value* blockSize(unsigned dimension);
   Value* blockInGrid(unsigned dimension);
+  Value* gridSize(unsigned dimension);  // nctaid, in 32 bits.
 
  private:
   Value* headerField(std::size_t offset, unsigned dimension);
+  [[nodiscard]] std::optional<std::uint32_t> knownGridSize(unsigned dimension) const;
   [[nodiscard]] bool isOneGrid(unsigned dimension) const;
 
   Builder* builder_;

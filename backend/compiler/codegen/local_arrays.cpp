@@ -8,6 +8,15 @@ constexpr std::uint64_t kStaticLocalBytes = 48 * 1024;
 
 }  // namespace
 
+void alignLocalArrays(llvm::Module& module) {
+  for (GlobalVariable& array : module.globals()) {
+    if (array.getAddressSpace() == kSharedSpace &&
+        module.getDataLayout().getTypeAllocSize(array.getValueType()) % kWidestAccessBytes == 0) {
+      array.setAlignment(std::max(array.getAlign().valueOrOne(), Align(kWidestAccessBytes)));
+    }
+  }
+}
+
 GlobalVariable* dynamicLocalMemory(llvm::Module& module) {
   constexpr const char* kName = "cuttle.dynamic_local";
   GlobalVariable* block = module.getNamedGlobal(kName);

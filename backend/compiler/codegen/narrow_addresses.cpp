@@ -22,16 +22,6 @@ bool hasSmallOffset(Value* pointer, Function& kernel, bool smallBuffers) {
   return space == kGlobalSpace && smallBuffers && findOrigins(pointer, kernel).isOnlyArguments();
 }
 
-// Lets local arrays be read and written 16 bytes at a time, where that adds no padding.
-void alignLocalArrays(llvm::Module& module) {
-  for (GlobalVariable& array : module.globals()) {
-    if (array.getAddressSpace() == kSharedSpace &&
-        module.getDataLayout().getTypeAllocSize(array.getValueType()) % kWidestAccessBytes == 0) {
-      array.setAlignment(std::max(array.getAlign().valueOrOne(), Align(kWidestAccessBytes)));
-    }
-  }
-}
-
 class AddressWriter {
  public:
   explicit AddressWriter(Function& kernel) : data_(&kernel.getDataLayout()) {
@@ -100,7 +90,6 @@ class AddressWriter {
 }  // namespace
 
 void narrowAddresses(Function& kernel, bool smallBuffers) {
-  alignLocalArrays(*kernel.getParent());
   AddressWriter writer(kernel);
   for (Instruction& instruction : instructions(kernel)) {
     Value* pointer = getLoadStorePointerOperand(&instruction);

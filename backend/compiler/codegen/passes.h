@@ -83,6 +83,9 @@ void unrollLongLoops(Function& function, FunctionAnalysisManager& analyses,
 // Divides by multiplying where the divisor is the same for the whole launch. Sets `divisors`.
 void useReciprocals(Function& kernel, const KernelInfo& info, KernelCode& code);
 
+// Lets local arrays be read and written 16 bytes at a time, where that adds no padding.
+void alignLocalArrays(llvm::Module& module);
+
 // Where a thread's work-items lie in dimension 0: side by side, or a block's width apart.
 enum class ItemLayout : std::uint8_t { Adjacent, Strided };
 ItemLayout chooseItemLayout(Function& kernel, const Specialization& specialization);
@@ -92,6 +95,8 @@ void reshape(Function& kernel, const KernelInfo& info, const Specialization& spe
 // Lets neighbouring work-items share a division by a multiple of their number. Returns whether any
 // do.
 bool shareDivisions(Function& kernel);
+// Moves constant offsets out of clamps, so that neighbouring work-items share them and their loads.
+void shareClamps(Function& kernel);
 // Throws unless all work-items of a group reach the same barriers.
 void requireUniformBarriers(Function& kernel);
 // Makes a block run Specialization::groupsPerBlock groups.
@@ -119,6 +124,10 @@ void gatherWarpsAtBarriers(Function& function);
 // Computes each thread's id, and retires the threads that lie past the end.
 void mapThreads(Function& kernel, const KernelInfo& info, const Specialization& specialization,
                 ItemLayout layout, bool takesAnyBlock);
+// Holds back all memory accesses until the kernel before has ended. `startsWithExit` says that the
+// entry block ends in a test for idle threads which no compiler can fold.
+void awaitEarlierKernel(Function& kernel, const KernelInfo& info,
+                        const Specialization& specialization, bool startsWithExit);
 // Moves local arrays that are too large to be static. Returns the dynamic bytes that they take.
 std::uint32_t placeLocalArrays(Function& kernel);
 GlobalVariable* dynamicLocalMemory(llvm::Module& module);
@@ -126,7 +135,7 @@ GlobalVariable* dynamicLocalMemory(llvm::Module& module);
 Function& packParameters(Function& kernel, const KernelInfo& info, std::size_t bytes);
 // Makes the function a PTX entry with its launch bounds, and gives every symbol a PTX name.
 void finishEntry(Function& kernel, const KernelInfo& info, const Specialization& specialization,
-                 const CodeOptions& options, std::uint32_t architecture);
+                 const CodeOptions& options);
 // Makes the PTX name the lines that keepOnlyLines left.
 void describeLines(llvm::Module& module);
 

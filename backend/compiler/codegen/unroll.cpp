@@ -22,6 +22,9 @@ constexpr std::uint64_t kRequestedLoopSize = 200'000;
 constexpr std::uint64_t kPartialLoopSize = 320;
 constexpr std::uint64_t kDeepLoopSize = 2400;
 
+constexpr std::uint64_t kBareLoopSize = 12;
+
+constexpr unsigned kShallowDepth = 4;
 constexpr unsigned kUsualDepth = 8;
 constexpr unsigned kGreatestDepth = 64;
 // About what it takes to keep a large GPU's memory busy.
@@ -31,6 +34,7 @@ struct LoopBody {
   std::uint64_t size = 1;
   bool indexesPrivateArray = false;
   bool loadsGlobalMemory = false;
+  bool storesGlobalMemory = false;
   bool isConvergent = false;
 };
 
@@ -56,6 +60,9 @@ LoopBody measureBody(const Loop& loop) {
       body.indexesPrivateArray |= indexesPrivateArray(instruction, loop);
       const auto* load = dyn_cast<LoadInst>(&instruction);
       body.loadsGlobalMemory |= load != nullptr && load->getPointerAddressSpace() == kGlobalSpace;
+      const auto* store = dyn_cast<StoreInst>(&instruction);
+      body.storesGlobalMemory |=
+          store != nullptr && store->getPointerAddressSpace() == kGlobalSpace;
       const auto* call = dyn_cast<CallInst>(&instruction);
       body.isConvergent |= call != nullptr && call->isConvergent();
     }
@@ -81,7 +88,8 @@ bool exposeTripCount(Loop& loop, ScalarEvolution& evolution) {
   auto* branch = dyn_cast<BranchInst>(latch->getTerminator());
   const SCEV* repeats = evolution.getBackedgeTakenCount(&loop);
   if (branch == nullptr || isa<SCEVConstant, SCEVCouldNotCompute>(repeats)) return false;
-  const ConstantRange range = evolution.getUnsignedRange(repeats);
+  const ConstantRange range =
+      evolution.getUnsignedRange(repeats).intersectWith(evolution.getSignedRange(repeats));
   if (!range.isSingleElement() || !range.getLower().isIntN(31)) return false;
 
   evolution.forgetTopmostLoop(&loop);
@@ -113,7 +121,7 @@ class Unroller {
     for (Loop* loop : loops) formLCSSARecursively(*loop, dominators_, &loops, &evolution);
   }
 
-  bool unroll(Loop& loop, unsigned count, bool withRemainder) {
+  bool unroll(Loop& loop, unsigned count, bool withRemainder, Loop** remainder = nullptr) {
     const UnrollLoopOptions options{
         .Count = count,
         .Force = false,
@@ -123,7 +131,7 @@ class Unroller {
         .ForgetAllSCEV = false,
         .SCEVExpansionBudget = 16};
     return UnrollLoop(&loop, options, &loops, &evolution, &dominators_, &assumptions_, &costs_,
-                      &remarks_, true) != LoopUnrollResult::Unmodified;
+                      &remarks_, true, remainder) != LoopUnrollResult::Unmodified;
   }
 
   LoopInfo& loops;
@@ -159,7 +167,11 @@ unsigned partialCount(const Loop& loop, const LoopBody& body, unsigned trips,
   }
   if (!loop.isInnermost() || body.isConvergent) return 1;
   // An unknown trip count may be small, and then the remainder does all the work.
-  std::uint64_t depth = trips != 0 ? kUsualDepth : kUsualDepth / 2;
+  std::uint64_t depth = trips != 0 ? kUsualDepth : kShallowDepth;
+  if (trips == 0 && body.loadsGlobalMemory && !body.storesGlobalMemory &&
+      body.size <= kBareLoopSize) {
+    depth = 2 * kUsualDepth;  // It does nothing but wait for its loads.
+  }
   std::uint64_t limit = kPartialLoopSize;
   if (body.loadsGlobalMemory && specialization.unrollDepth != 0) {
     depth = specialization.unrollDepth;
@@ -167,8 +179,10 @@ unsigned partialCount(const Loop& loop, const LoopBody& body, unsigned trips,
   } else if (body.loadsGlobalMemory && specialization.globalSize) {
     const std::uint64_t threads =
         divideCeil(volume(*specialization.globalSize), volume(specialization.itemsPerThread));
-    const std::uint64_t wanted = kLoadsInFlight / std::max<std::uint64_t>(threads, 1);
-    if (wanted > depth) depth = std::min<std::uint64_t>(wanted, trips != 0 ? kGreatestDepth : 8);
+    const std::uint64_t wanted = kLoadsInFlight / std::max<std::uint64_t>(threads, 1) /
+                                 divideCeil(volume(specialization.itemsPerThread), 4);
+    depth =
+        std::max(depth, std::min<std::uint64_t>(wanted, trips != 0 ? kGreatestDepth : kUsualDepth));
     limit = wanted > kUsualDepth ? kDeepLoopSize : 4 * kPartialLoopSize;
   }
   if (trips != 0) depth = std::min<std::uint64_t>(depth, trips);
@@ -209,7 +223,14 @@ void unrollLongLoops(Function& function, FunctionAnalysisManager& analyses,
     if (count < 2) continue;
     const bool divides = unroller.evolution.getSmallConstantTripMultiple(loop) % count == 0;
     // A remainder would put the threads of one barrier in different loops.
-    if (divides || !body.isConvergent) unroller.unroll(*loop, count, !divides);
+    if (!divides && body.isConvergent) continue;
+    Loop* remainder = nullptr;
+    unroller.unroll(*loop, count, !divides, &remainder);
+    if (trips == 0 && count > kUsualDepth && remainder != nullptr) {
+      // The assembler would unroll it again, with remainders of its own.
+      keepRolled(*loop->getLoopLatch()->getTerminator());
+      unroller.unroll(*remainder, kShallowDepth, true);
+    }
   }
 }
 
