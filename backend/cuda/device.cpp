@@ -72,6 +72,7 @@ struct Census {
 
   Census() {
     try {
+      loadDriver();
       int count = 0;
       check(cuda().cuDeviceGetCount(&count));
       for (int ordinal = 0; ordinal < count; ++ordinal) add(ordinal);

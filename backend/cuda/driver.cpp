@@ -8,6 +8,8 @@
 namespace cuttle {
 namespace {
 
+const Driver* loadedDriver = nullptr;  // Outlives exit handlers that call OpenCL.
+
 void* openDriverLibrary() {
   const std::string name = settingIsOn("CUTTLE_EMULATE")
                                ? (privateDirectory() / "libcuttle-emulator.so").string()
@@ -58,10 +60,9 @@ Driver::Driver() : library(openDriverLibrary()) {
   }
 }
 
-const Driver& cuda() {
-  static const Driver& driver = *new Driver;  // Outlives exit handlers that call OpenCL.
-  return driver;
-}
+void loadDriver() { loadedDriver = new Driver; }
+
+const Driver& cuda() noexcept { return *loadedDriver; }
 
 std::string describe(CUresult result) {
   const char* name = nullptr;

@@ -54,7 +54,9 @@ class Driver {
 #undef CUTTLE_DECLARE
 };
 
-const Driver& cuda();
+// Called once, before the first cuda(). Throws as Driver() does.
+void loadDriver();
+const Driver& cuda() noexcept;
 
 std::string describe(CUresult result);
 
