@@ -46,9 +46,12 @@ CUmodule loadOwnModule(Context& context, const std::string& ptx) {
   return loadModule(context, findOrMake(key, find, make));
 }
 
+// A failure unloads the module, since the next attempt loads its own.
 CUfunction functionIn(CUmodule module, const char* name) {
   CUfunction function = nullptr;
-  check(cuda().cuModuleGetFunction(&function, module, name));
+  const CUresult result = cuda().cuModuleGetFunction(&function, module, name);
+  if (result != CUDA_SUCCESS) cuda().cuModuleUnload(module);
+  check(result);
   return function;
 }
 
