@@ -4,8 +4,8 @@ install(DIRECTORY ${CUTTLE_PRIVATE_DIR} DESTINATION lib USE_SOURCE_PERMISSIONS)
 install(FILES include/cuttle/cl_cuttle.h DESTINATION include/cuttle)
 install(FILES LICENSE NOTICE DESTINATION share/doc/cuttle)
 install(DIRECTORY docs/ DESTINATION share/doc/cuttle)
-foreach(package llvm-22-dev libclc-22 spirv-tools spirv-headers libfmt-dev libcli11-dev
-    nlohmann-json3-dev libxxhash-dev libzstd-dev zlib1g-dev libboost1.81-dev)
+foreach(package llvm-22-dev libclc-22 llvm-spirv-15 spirv-tools spirv-headers libfmt-dev
+    libcli11-dev nlohmann-json3-dev libxxhash-dev libzstd-dev zlib1g-dev libboost1.81-dev)
   install(FILES /usr/share/doc/${package}/copyright
     DESTINATION share/doc/cuttle/licenses RENAME ${package} OPTIONAL)
 endforeach()
