@@ -2,8 +2,9 @@
 
 #include <gmock/gmock.h>
 
-#include <future>
+#include <array>
 #include <set>
+#include <thread>
 
 #include "support/environment.h"
 #include "tools/process.h"
@@ -37,7 +38,8 @@ class Assembler : public ::testing::Test {
     constexpr std::string_view kPrefix = "'sm_";
     for (std::size_t at = 0; (at = help.find(kPrefix, at)) != std::string::npos;) {
       at += kPrefix.size();
-      if (const int number = std::atoi(&help[at]); number >= 70) architectures.insert(number);
+      if (const int number = std::stoi(help.substr(at, 4)); number >= 70)
+        architectures.insert(number);
     }
     if (architectures.empty()) GTEST_SKIP() << "There is no ptxas.";
   }
@@ -59,9 +61,9 @@ TEST_F(Assembler, TakesCodeForItsOldestAndNewestArchitectures) {
       compile(file.path());
     }
   };
-  const auto oldest = std::async(std::launch::async, compileFor, *architectures.begin());
-  const auto newest = std::async(std::launch::async, compileFor, *architectures.rbegin());
-  compileFor(90);
+  const std::array workers{std::jthread(compileFor, *architectures.begin()),
+                           std::jthread(compileFor, 90),
+                           std::jthread(compileFor, *architectures.rbegin())};
 }
 
 TEST_F(Assembler, TakesCheckedCodeWithItsLines) {

@@ -69,8 +69,7 @@ TEST(Faults, EachDriverCallFailsInTurn) {
   // kernels.
   auto kept = countsIn(sound.output, "held");
   ASSERT_EQ(kept["module"], 1);
-  for (const char* kind : {"array", "texture", "surface", "link"})
-    ASSERT_EQ(kept.at(kind), 0) << kind;
+  for (const char* kind : {"array", "texture", "surface", "link"}) ASSERT_EQ(kept[kind], 0) << kind;
   const auto calls = countsIn(sound.output, "calls");
   EXPECT_GT(calls.size(), 30);
   std::vector<std::pair<std::string, int>> failures;
