@@ -70,10 +70,14 @@ class Compilation {
       device_ = devices().front();
       target_ = device_->target();
     }
-    const BuildResult built = buildProgram(readSource(options.file), options.buildOptions, target_);
+    // Only the assembler's log tells spills from other private memory.
+    const bool loads = device_ != nullptr && options.emit.empty();
+    const BuildResult built = buildProgram(
+        readSource(options.file), (loads ? "-cl-nv-verbose " : "") + options.buildOptions, target_);
     fmt::print(stderr, "{}", built.log);
     if (!built.module) throw std::runtime_error("The build failed.");
     module_ = built.module;
+    if (loads) program_ = device_->load(module_);
   }
 
   [[nodiscard]] const std::vector<KernelInfo>& kernels() const { return module_->kernels; }
@@ -117,11 +121,15 @@ class Compilation {
   }
 
   [[nodiscard]] Assembled onDevice(const KernelInfo& kernel) const {
-    const auto loaded = device_->load(module_)->kernel(&kernel - kernels().data());
+    const auto loaded = program_->kernel(&kernel - kernels().data());
     const KernelResources& resources = loaded->resources();
     Assembled code{static_cast<std::uint32_t>(resources.registers),
                    static_cast<std::uint32_t>(resources.privateBytes)};
-    // The driver counts spills as private memory.
+    const std::string log = program_->log();
+    if (const auto at = log.find(fmt::format("properties for {}_cl\n", kernel.name));
+        at != std::string::npos) {
+      code.spillBytes = numberBefore(log.substr(at), " bytes spill stores");
+    }
     if (code.privateBytes == 0) code.spillBytes = 0;
     return code;
   }
@@ -141,6 +149,7 @@ class Compilation {
   bool hasPtxas_ = false;
   Target target_;
   std::shared_ptr<const Module> module_;
+  std::shared_ptr<Program> program_;
 };
 
 }  // namespace

@@ -10,6 +10,7 @@ using namespace cuttle::tool;
 
 constexpr const char* kVariables = R"(Environment:
   CUTTLE_LOG=1               Explain every error on stderr
+  CUTTLE_LOG_IR=1            With CUTTLE_LOG, print a kernel's IR after each stage
   CUTTLE_LOG_TUNING=1        Say which kernel variants are built, measured and kept
   CUTTLE_SPECIALIZE=0|always Never specialise kernels, or do so before the first launch
   CUTTLE_ARCH=sm_NN          Generate code for this architecture, not the device's
@@ -28,7 +29,7 @@ The emulator:
   CUTTLE_EMULATE_ARCH=sm_NN  Their architecture (default: sm_90)
   CUTTLE_EMULATE_MEMORY=MIB  The memory of each (default: 2048)
   CUTTLE_EMULATE_DRIVER=N    The CUDA version, as 12020 for 12.2 (default: 13000)
-  CUTTLE_EMULATE_TRAITS=A,B  Any of integrated, prohibited, busy, no-peers, no-managed
+  CUTTLE_EMULATE_TRAITS=A,B  Any of integrated, prohibited, busy, no-peers, no-managed, no-graphics
   CUTTLE_EMULATE_SEED=N      Seeds the order of independent work
   CUTTLE_EMULATE_FAIL=FUNCTION:N[:CODE]  Fails the Nth call of a CUDA function)";
 

@@ -135,6 +135,22 @@ TEST_F(CommandTest, CompileReportsResources) {
   expectFigures(data({"compile", source, "--json", "--options=-DSTEP=1", "--arch", "sm_86"}));
 }
 
+TEST_F(CommandTest, CompileCountsSpills) {
+  Words words{"compile", "--json", "--options=-cl-nv-maxrregcount=24", file("crowded.cl", R"(
+    kernel void crowded(volatile global float* x) {
+      float held[48];
+      _Pragma("unroll") for (int i = 0; i < 48; ++i) held[i] = x[i];
+      _Pragma("unroll") for (int i = 0; i < 48; ++i) x[i] = held[47 - i];
+    })")};
+  if (onEmulator()) {  // Which spills nothing.
+    if (tool::runToEnd({"ptxas", "--version"}).status != 0) GTEST_SKIP() << "There is no ptxas.";
+    words.emplace_back("--arch=sm_90");
+  }
+  const json kernel = data(words).at(0);
+  EXPECT_GT(kernel["spillBytes"], 0);
+  EXPECT_GT(kernel["privateBytes"], 0);
+}
+
 TEST_F(CommandTest, CompileNeedsNeitherAGpuNorTheToolkit) {
   const Words bare{"PATH=", "CUTTLE_EMULATE=0", "CUDA_VISIBLE_DEVICES="};
   const auto with = [&](const std::string& option) {
