@@ -7,6 +7,7 @@
 #include "api/identity.h"
 #include "api/info.h"
 #include "api/semaphore.h"
+#include "api/spirv_support.h"
 #include "api/vendor_extensions.h"
 #include "core/buffer.h"
 #include "core/command_buffer.h"
@@ -184,6 +185,9 @@ DeviceAnswer languageInfo(cl_device_info key) {
                            [](std::string_view name) { return nameVersion(name, kOpenClVersion); });
     case CL_DEVICE_IL_VERSION: return infoText(intermediateLanguageNames());
     case CL_DEVICE_ILS_WITH_VERSION: return infoList(intermediateLanguages());
+    case CL_DEVICE_SPIRV_EXTENDED_INSTRUCTION_SETS_KHR: return infoList(kSpirVInstructionSets);
+    case CL_DEVICE_SPIRV_EXTENSIONS_KHR: return infoList(kSpirVExtensions);
+    case CL_DEVICE_SPIRV_CAPABILITIES_KHR: return infoList(kSpirVCapabilities);
     case CL_DEVICE_ATOMIC_MEMORY_CAPABILITIES: return info<cl_device_atomic_capabilities>(kAtomics);
     case CL_DEVICE_ATOMIC_FENCE_CAPABILITIES:
       return info<cl_device_atomic_capabilities>(kAtomics | CL_DEVICE_ATOMIC_SCOPE_WORK_ITEM);

@@ -33,6 +33,7 @@ constexpr auto kApiExtensions = std::to_array<NamedVersion>({
     {"cl_khr_semaphore"},
     {"cl_khr_spirv_linkonce_odr"},
     {"cl_khr_spirv_no_integer_wrap_decoration"},
+    {"cl_khr_spirv_queries"},
     {"cl_khr_suggested_local_work_size"},
     {"cl_nv_create_buffer"},
 });

@@ -17,7 +17,7 @@ class SpirV : public DialectTest {
   static std::vector<std::uint32_t> assemble(const Parts& parts) {
     const std::string text = R"(
       OpCapability Addresses OpCapability Kernel OpCapability Linkage OpCapability Int64
-      OpCapability Groups
+      OpCapability Groups OpCapability Int8
       %std = OpExtInstImport "OpenCL.std"
       OpMemoryModel Physical64 OpenCL
       OpEntryPoint Kernel %k "k")" +
@@ -44,6 +44,18 @@ class SpirV : public DialectTest {
 TEST_F(SpirV, CallsBuiltins) {
   const Parts parts{.body = "%bits = OpExtInst %int %std popcount %three  OpStore %o %bits"};
   expectOutput(built(fromWords(assemble(parts))), {2});
+}
+
+// LLVM has no pointer casts any more, so its format is the array itself.
+TEST_F(SpirV, PrintsAFormatThatIsAnArray) {
+  const Parts parts{.annotations = "OpDecorate %format Constant",
+                    .declarations = R"(%char = OpTypeInt 8 0  %text = OpTypeArray %char %three
+                      %textPointer = OpTypePointer UniformConstant %text
+                      %empty = OpConstantNull %text
+                      %format = OpVariable %textPointer UniformConstant %empty)",
+                    .body = R"(%status = OpExtInst %int %std printf %format
+                               %sum = OpIAdd %int %status %three  OpStore %o %sum)"};
+  expectOutput(built(fromWords(assemble(parts))), {3});
 }
 
 TEST_F(SpirV, KeepsScopesAndOrders) {

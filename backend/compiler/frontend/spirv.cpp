@@ -4,13 +4,14 @@
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/Module.h>
 #include <llvm/IR/Operator.h>
+#include <spirv-tools/libspirv.h>
 
 #include <cstring>
 #include <map>
 #include <span>
-#include <spirv-tools/libspirv.hpp>
 #include <spirv/unified1/spirv.hpp>
 
+#include "frontend/spirv_libraries.h"
 #include "frontend/spirv_translator.h"
 
 namespace cuttle {
@@ -40,13 +41,23 @@ std::vector<Words> instructionsOf(Words valid) {
   return instructions;
 }
 
-void validateSpirV(Words words) {
-  std::string reason;
-  spvtools::SpirvTools tools(SPV_ENV_UNIVERSAL_1_6);
-  tools.SetMessageConsumer([&](auto, auto, const auto&, const char* text) { reason = text; });
-  if (!tools.Validate(words.data(), words.size())) {
+void runSpirVValidator(Words words) {
+#define CUTTLE_TOOL(name) spirVFunction<decltype(name)>(CUTTLE_SPIRV_VALIDATOR, #name)
+  const std::shared_ptr<spv_context_t> context(CUTTLE_TOOL(spvContextCreate)(SPV_ENV_UNIVERSAL_1_6),
+                                               CUTTLE_TOOL(spvContextDestroy));
+  spv_diagnostic complaint = nullptr;
+  const spv_result_t result =
+      CUTTLE_TOOL(spvValidateBinary)(context.get(), words.data(), words.size(), &complaint);
+  const std::string reason = complaint != nullptr ? complaint->error : "";
+  CUTTLE_TOOL(spvDiagnosticDestroy)(complaint);
+#undef CUTTLE_TOOL
+  if (result != SPV_SUCCESS) {
     throw Error(CL_INVALID_VALUE, "The SPIR-V module is not valid: {}", reason);
   }
+}
+
+void validateSpirV(Words words) {
+  runSpirVValidator(words);
   for (const Words instruction : instructionsOf(words)) {
     if (opcodeOf(instruction) == spv::OpMemoryModel &&
         (instruction[1] != spv::AddressingModelPhysical64 ||

@@ -1,14 +1,14 @@
 #include "frontend/spirv_translator.h"
 
 #include <cuttle/error.h>
-#include <dlfcn.h>
 #include <llvm/IR/Module.h>
 
-#include <filesystem>
 #include <sstream>
 
-// The translator is a shared library that is published without headers. It is opened on first use,
-// and takes LLVM's symbols from this program (spirv_translator.cmake).
+#include "frontend/spirv_libraries.h"
+
+// The translator is a shared library that is published without headers. It takes LLVM's symbols
+// from this program (spirv_translator.cmake).
 
 namespace cuttle {
 namespace {
@@ -21,17 +21,6 @@ using ReadSpirV = bool(llvm::LLVMContext&, std::istream&, llvm::Module*&, std::s
 
 constexpr int kOpenCl20Builtins = 1;  // Of SPIRV::BIsRepresentation.
 
-void* translatorSymbol(const char* name) {
-  const std::string path =
-      std::filesystem::read_symlink("/proc/self/exe").parent_path() / CUTTLE_SPIRV_LIBRARY;
-  void* library = dlopen(path.c_str(), RTLD_NOW);
-  void* symbol = library != nullptr ? dlsym(library, name) : nullptr;
-  if (symbol == nullptr) {
-    throw Error(CL_BUILD_PROGRAM_FAILURE, "The SPIR-V translator cannot be loaded: {}", dlerror());
-  }
-  return symbol;
-}
-
 }  // namespace
 
 // Stands in for SPIRV::addSPIRVBIsLoweringPass. Without options the translator would choose OpenCL
@@ -39,7 +28,7 @@ void* translatorSymbol(const char* name) {
 [[gnu::visibility("default")]] void chooseSpirVBuiltins(void* passes, int /*choice*/) __asm__(
     CUTTLE_SPIRV_LOWERING);
 void chooseSpirVBuiltins(void* passes, int /*choice*/) {
-  reinterpret_cast<void (*)(void*, int)>(translatorSymbol(CUTTLE_SPIRV_LOWERING))(
+  spirVFunction<void(void*, int)>(CUTTLE_SPIRV_TRANSLATOR, CUTTLE_SPIRV_LOWERING)(
       passes, kOpenCl20Builtins);
 }
 
@@ -48,8 +37,8 @@ std::unique_ptr<llvm::Module> runSpirVTranslator(const std::string& il,
   std::istringstream stream(il);
   llvm::Module* module = nullptr;
   std::string reason;
-  if (!reinterpret_cast<ReadSpirV*>(translatorSymbol(kReadSpirV))(context, stream, module,
-                                                                  reason)) {
+  if (!spirVFunction<ReadSpirV>(CUTTLE_SPIRV_TRANSLATOR, kReadSpirV)(context, stream, module,
+                                                                     reason)) {
     throw Error(CL_BUILD_PROGRAM_FAILURE, "The SPIR-V module cannot be translated: {}", reason);
   }
   return std::unique_ptr<llvm::Module>(module);
