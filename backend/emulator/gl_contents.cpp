@@ -62,7 +62,7 @@ struct GlLayout {
   GLint internalFormat = 0;
   GLenum format = 0;
   GLenum type = 0;
-  CUarray_format channelFormat{};
+  CUarray_format channelFormat = CU_AD_FORMAT_UNSIGNED_INT8;
   unsigned channels = 0;
 };
 
@@ -126,9 +126,17 @@ void throughTexture(const GlImage& renderbuffer, bool writes, Use use) {
     CUTTLE_GL(glCopyImageSubData)(from.name, from.target, 0, 0, 0, 0, to.name, to.target, 0, 0, 0,
                                   0, layout.width, layout.height, 1);
   };
-  CUTTLE_GL(glCreateTextures)(GL_TEXTURE_2D, 1, &texture.name);
-  CUTTLE_GL(glTextureStorage2D)(texture.name, 1, layout.internalFormat, layout.width,
-                                layout.height);
+  // Not glTextureStorage2D, which refuses the unsized formats that a renderbuffer may have.
+  const PlainPixelStore plain;
+  GLint bound = 0;
+  CUTTLE_GL(glGetIntegerv)(GL_TEXTURE_BINDING_2D, &bound);
+  CUTTLE_GL(glGenTextures)(1, &texture.name);
+  CUTTLE_GL(glBindTexture)(GL_TEXTURE_2D, texture.name);
+  CUTTLE_GL(glTexImage2D)(GL_TEXTURE_2D, 0, layout.internalFormat, layout.width, layout.height, 0,
+                          layout.format, layout.type, nullptr);
+  CUTTLE_GL(glTexParameteri)(GL_TEXTURE_2D, GL_TEXTURE_MIN_FILTER, GL_NEAREST);
+  CUTTLE_GL(glTexParameteri)(GL_TEXTURE_2D, GL_TEXTURE_MAG_FILTER, GL_NEAREST);
+  CUTTLE_GL(glBindTexture)(GL_TEXTURE_2D, bound);
   if (!writes) copy(renderbuffer, texture);
   use(texture);
   if (writes) copy(texture, renderbuffer);
