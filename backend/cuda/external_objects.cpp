@@ -7,7 +7,6 @@
 #include "cuda_interop.h"
 #include "cuda_memory.h"
 #include "image.h"
-#include "interop_driver.h"
 
 namespace cuttle {
 namespace {
@@ -100,18 +99,19 @@ std::shared_ptr<ExternalSemaphore> CudaInterop::importSemaphore(int file) {
 }
 
 CudaSemaphore::~CudaSemaphore() {
-  context_.releaseAfter(uses(), [destroy = cudaInterop().cuDestroyExternalSemaphore,
-                                 handle = handle_] { destroy(handle); });
+  context_.releaseAfter(uses(), [destroy = driver_.cuDestroyExternalSemaphore, handle = handle_] {
+    destroy(handle);
+  });
 }
 
 void CudaSemaphore::signal(NativeStream stream) {
   const CUDA_EXTERNAL_SEMAPHORE_SIGNAL_PARAMS parameters{};
-  check(cudaInterop().cuSignalExternalSemaphoresAsync(&handle_, &parameters, 1, stream));
+  check(driver_.cuSignalExternalSemaphoresAsync(&handle_, &parameters, 1, stream));
 }
 
 void CudaSemaphore::wait(NativeStream stream) {
   const CUDA_EXTERNAL_SEMAPHORE_WAIT_PARAMS parameters{};
-  check(cudaInterop().cuWaitExternalSemaphoresAsync(&handle_, &parameters, 1, stream));
+  check(driver_.cuWaitExternalSemaphoresAsync(&handle_, &parameters, 1, stream));
 }
 
 }  // namespace cuttle

@@ -4,7 +4,7 @@
 
 #include <cuttle/interop.h>
 
-#include "driver.h"
+#include "interop_driver.h"
 #include "resource.h"
 
 namespace cuttle {
@@ -23,6 +23,7 @@ class CudaSemaphore final : public ExternalSemaphore, public Resource {
   void wait(NativeStream stream) override;
 
  private:
+  const InteropDriver& driver_ = cudaInterop();
   Context& context_;
   CUexternalSemaphore handle_;
 };

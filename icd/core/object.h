@@ -99,17 +99,20 @@ class Counted : public Handled<HandleType, Type> {
   }
   friend void intrusive_ptr_release(Counted* object) { object->drop(1); }
 
- protected:
-  explicit Counted(Context* context) : Handled<HandleType, Type>(context) {}
-  // A derived class hides this to put off its deletion.
-  void destroy() { delete static_cast<Derived*>(this); }
-
  private:
+  friend Derived;
+  explicit Counted(Context* context) : Handled<HandleType, Type>(context) {}
+
   static constexpr std::uint64_t kApplication = std::uint64_t{1} << 32;
 
   void drop(std::uint64_t unit) {
-    if (counts_.fetch_sub(unit, std::memory_order_acq_rel) == unit) {
-      static_cast<Derived*>(this)->destroy();
+    if (counts_.fetch_sub(unit, std::memory_order_acq_rel) != unit) return;
+    // A class with a destroy() may put off its deletion.
+    auto* object = static_cast<Derived*>(this);
+    if constexpr (requires { object->destroy(); }) {
+      object->destroy();
+    } else {
+      delete object;
     }
   }
 

@@ -40,8 +40,8 @@ typedef cl_int(CL_API_CALL* clGetKernelResourcesCUTTLE_fn)(cl_kernel kernel, cl_
                                                            size_t group_size,
                                                            cl_kernel_resources_cuttle* resources);
 
-/* A buffer's address on a device, which is valid as long as the buffer. In a context of several
- * devices this call also moves the buffer's bytes there. */
+/* A buffer's address on a device, which is valid as long as the buffer; for one from OpenGL, until
+ * its release command. In a context of several devices this call also moves the bytes there. */
 typedef cl_int(CL_API_CALL* clGetBufferPointerCUTTLE_fn)(cl_mem buffer, cl_device_id device,
                                                          cl_device_pointer_cuttle* pointer);
 

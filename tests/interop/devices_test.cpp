@@ -74,7 +74,8 @@ TEST_F(DevicesTest, DisjointSubBuffersAreWrittenAtOnce) {
 TEST_F(DevicesTest, DevicesOfOneArchitectureAssembleAKernelOnce) {
   for (std::size_t on = 0; on < 4; ++on) fill(queues[on], zeros<int>(1), 0);
   const int before = emulatorCount("calls cuLinkComplete");
-  const Kernel once = kernel("kernel void once(global int* x) { x[get_global_id(0)] += 77; }");
+  const Kernel once = kernel("kernel void NAME(global int* x) { x[get_global_id(0)] += 77; }",
+                             "-DNAME=never_cached_" + std::to_string(before));
   const auto values = zeros<int>(kCount);
   for (std::size_t on = 0; on < 4; ++on) copiesToRun(on, once, values);
   EXPECT_EQ(emulatorCount("calls cuLinkComplete") - before, 1);

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <sys/eventfd.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 
 #include "interop/interop_test.h"
 
@@ -17,7 +18,12 @@ cl_int releaseSemaphore(cl_semaphore_khr semaphore) {
 using Semaphore = Handle<cl_semaphore_khr, releaseSemaphore>;
 using Properties = std::vector<cl_properties>;
 
-bool isOpen(int file) { return fcntl(file, F_GETFD) != -1; }
+// A closed descriptor's number may be another thread's file by now.
+bool areSameFile(int one, int other) {
+  std::array<struct stat, 2> files{};
+  return fstat(one, &files[0]) == 0 && fstat(other, &files[1]) == 0 &&
+         files[0].st_ino == files[1].st_ino;
+}
 
 // What another API would export.
 struct ExportedMemory {
@@ -78,7 +84,7 @@ TEST_F(ExternalTest, AKernelTakesTurnsWithAnotherApi) {
     const Properties list = memory.properties();
     const auto values =
         create<Memory>(clCreateBufferWithProperties, context, list.data(), 0, 16, nullptr);
-    EXPECT_FALSE(isOpen(list[1]));
+    EXPECT_FALSE(areSameFile(list[1], memory.file));
     EXPECT_EQ(query<Properties>(clGetMemObjectInfo, values, CL_MEM_PROPERTIES), list);
     // All of the handles go while the commands still wait.
     await(queue, imported(dup(ready)));
