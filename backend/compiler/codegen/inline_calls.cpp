@@ -20,6 +20,28 @@ bool isWorthInlining(const Function& callee) {
   return size <= kCallSize || size * (callee.getNumUses() - 1) <= limit;
 }
 
+// LLVM's own copies are aligned beyond their source, which stops it from removing unneeded ones.
+void copyStructsAtCalls(Function& callee) {
+  for (Argument& argument : callee.args()) {
+    Type* type = argument.getParamByValType();
+    if (type == nullptr) continue;
+    const DataLayout& data = callee.getDataLayout();
+    const Align alignment = data.getValueOrABITypeAlignment(argument.getParamAlign(), type);
+    for (User* user : callee.users()) {
+      auto* call = cast<CallInst>(user);
+      Builder builder(&call->getFunction()->getEntryBlock().front());
+      AllocaInst* copy = builder.CreateAlloca(type);
+      copy->setAlignment(alignment);
+      builder.SetInsertPoint(call);
+      Use& operand = call->getArgOperandUse(argument.getArgNo());
+      builder.CreateMemCpy(copy, alignment, operand, MaybeAlign(), data.getTypeAllocSize(type));
+      operand.set(copy);
+      call->removeParamAttr(argument.getArgNo(), Attribute::ByVal);
+    }
+    argument.removeAttr(Attribute::ByVal);
+  }
+}
+
 }  // namespace
 
 bool inlineCalls(Function& kernel) {
@@ -39,6 +61,7 @@ bool inlineCalls(Function& kernel) {
   }
   for (Function* callee : calleesFirst) {
     if (!isWorthInlining(*callee)) continue;
+    if (!callee->hasAddressTaken()) copyStructsAtCalls(*callee);
     // A copy made from a caller that is inlined later includes this one.
     for (User* user : to_vector(callee->users())) {
       auto* call = dyn_cast<CallInst>(user);

@@ -33,11 +33,26 @@ MinMaxIntrinsic* moveOffsetOut(MinMaxIntrinsic& clamp) {
   return dyn_cast<MinMaxIntrinsic>(inner);
 }
 
+// LLVM writes max(x - b, 0) as a saturating subtraction.
+void foldOffsetIn(Instruction& difference) {
+  using namespace PatternMatch;
+  Value* base = nullptr;
+  const APInt* offset = nullptr;
+  const APInt* amount = nullptr;
+  if (match(&difference, m_Intrinsic<Intrinsic::usub_sat>(
+                             m_NUWAddLike(m_Value(base), m_APInt(offset)), m_APInt(amount))) &&
+      offset->ule(*amount)) {
+    difference.setOperand(0, base);
+    difference.setOperand(1, ConstantInt::get(base->getType(), *amount - *offset));
+  }
+}
+
 }  // namespace
 
 void shareClamps(Function& kernel) {
   for (BasicBlock* block : ReversePostOrderTraversal(&kernel)) {
     for (Instruction& instruction : make_early_inc_range(*block)) {
+      foldOffsetIn(instruction);
       auto* clamp = dyn_cast<MinMaxIntrinsic>(&instruction);
       while (clamp != nullptr) clamp = moveOffsetOut(*clamp);
     }
