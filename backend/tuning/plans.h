@@ -1,14 +1,16 @@
 #pragma once
 
-// Which ways of mapping work-items to threads are worth a trial, most promising first.
+// How a variant maps work-items to threads.
 
 #include <optional>
 #include <string>
-#include <vector>
 
 #include "tuning/facts.h"
 
 namespace cuttle::tuning {
+
+inline constexpr std::uint32_t kMostBlockThreads = 1024;
+inline constexpr std::uint32_t kMostBlockDepth = 64;
 
 struct Plan {
   Shape block{};  // Zeros keep the program's groups.
@@ -32,14 +34,9 @@ Specialization specialize(const TunedKernel& kernel, const Facts& facts, const P
 // Whether CUDA's limits let a variant take a launch for which its facts hold.
 bool canRun(const Variant& variant, const Observation& seen);
 
-// "32x8x1/4x2x1", block then items, or "facts" for a plan that does not reshape; then "/16" if it
-// sets the unroll depth.
+// "32x8x1/4x2x1" for block and items, "groups2/4x2x1" for groups and items, or "facts" for neither;
+// then "/16" for an unroll depth, "+registers" and "+prefetch".
 std::string toString(const Plan& plan);
 std::optional<Plan> parsePlan(const std::string& text);
-
-// Guesses from the kernel's traits and the size of its launches. Never empty.
-std::vector<Plan> firstPlans(const TunedKernel& kernel, const RangeFacts& range);
-// The plans one step from `plan`.
-std::vector<Plan> nearbyPlans(const TunedKernel& kernel, const RangeFacts& range, const Plan& plan);
 
 }  // namespace cuttle::tuning

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <bit>
 
+#include "tuning/guesses.h"
+
 namespace cuttle::tuning {
 namespace {
 

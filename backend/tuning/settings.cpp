@@ -23,7 +23,7 @@ Settings readSettings() {
     if (!warned.test_and_set()) {
       printLine(fmt::format(
           "CUTTLE_SPECIALIZE is \"{}\", which is ignored; it takes 0, 1, always, or a plan such "
-          "as always:32x8x1/4x2x1 (a block of up to 1024 threads, up to 16 items a thread).",
+          "as always:32x8x1/4x2x1 (a block of up to 1024 threads, up to 64 items a thread).",
           value));
     }
   }

@@ -8,6 +8,7 @@
 #include <chrono>
 #include <mutex>
 
+#include "tuning/guesses.h"
 #include "tuning/profiles.h"
 #include "tuning/settings.h"
 

@@ -39,7 +39,9 @@ T oneOf(std::mt19937& random, std::initializer_list<T> choices) {
 RandomLaunch randomLaunch(std::mt19937& random, Placement placement) {
   const auto side = [&] { return oneOf<std::size_t>(random, {1, 7, 16, 31, 32, 32, 40}); };
   Range range{side(), side()};
-  if (range.global[0] % 8 == 0 && random() % 2 == 0) range.local = {8, 1};
+  if (range.global[0] % 8 == 0 && random() % 2 == 0) {
+    range.local = {8, range.global[1] % 4 == 0 ? 4U : 1U};
+  }
   if (random() % 3 == 0) {
     range.offset = {oneOf<std::size_t>(random, {3, 64, INT_MAX - 41, INT_MAX - 3, 1UL << 32}), 1};
   }
@@ -144,8 +146,11 @@ TEST_P(RandomIdentity, VariantsMatchTheGenericCode) {
 
   const auto expected = under("0", made.source, options, results);
   const std::string forced =
-      oneOf(random, {"facts", "facts/8", "32x4x1/4x1x1", "8x8x1/2x2x1/32", "2x16x1/1x4x1",
-                     "64x1x1/8x1x1", "16x2x2/4x2x1", "32x1x1/1x1x1/64"});
+      made.cooperates
+          ? oneOf(random,
+                  {"groups3/1x1x1", "groups1/4x2x1", "groups2/8x1x1/8", "groups1/1x4x1", "facts/8"})
+          : oneOf(random, {"facts", "facts/8", "32x4x1/4x1x1", "8x8x1/2x2x1/32", "2x16x1/1x4x1",
+                           "64x1x1/8x1x1", "16x2x2/4x2x1", "32x1x1/1x1x1/64+registers+prefetch"});
   for (const std::string& mode : {std::string("always"), "always:" + forced}) {
     const auto got = under(mode, made.source, options, results);
     for (std::size_t index = 0; index < calls.size(); ++index) {
@@ -161,7 +166,7 @@ TEST_P(RandomIdentity, VariantsMatchTheGenericCode) {
   }
 }
 
-INSTANTIATE_TEST_SUITE_P(Seeds, RandomIdentity, ::testing::Range(0U, 12U));
+INSTANTIATE_TEST_SUITE_P(Seeds, RandomIdentity, ::testing::Range(0U, 24U));
 
 TEST_F(Identity, AScalarChangesAfterAThousandLaunches) {
   const std::string text = R"(

@@ -176,6 +176,27 @@ TEST_F(Policy, CooperatingWorkItemsAreNeverReshaped) {
   }
 }
 
+TEST_F(Policy, ItemsThatMeetAtBarriersKeepWholeWarpsOfOneGroup) {
+  kernel.code.isReshapable = false;
+  kernel.code.isCoarsenable = true;
+  Simulation program(kernel, [](const Specialization* code, const Call&) {
+    return code != nullptr ? 2000.0 / code->itemsPerThread[1] : 4000;
+  });
+  const Specialization best = program.run({}, 300)->specialization;
+  EXPECT_EQ(best.itemsPerThread, (Shape{1, 8, 1}));
+  EXPECT_EQ(best.block, (Shape{32, 1, 1}));
+}
+
+TEST_F(Policy, FewLoopingThreadsGetSpareRegisters) {
+  for (const std::size_t rows : {2, 2048}) {
+    FakeKernel looping;
+    looping.code.traits.hasLoadLoops = true;
+    Simulation program(looping, costs(5000, 100));
+    program.run({.global = {2048, rows, 1}, .local = {32, 1, 1}});
+    EXPECT_EQ(program.builds.at(0).spareRegisters, rows == 2);
+  }
+}
+
 TEST_F(Policy, HiddenAccessesMayAliasAnything) {
   kernel.code.hasHiddenAccesses = true;
   Simulation program(kernel, costs(500, 100));
@@ -262,6 +283,7 @@ TEST_F(Policy, NoLaunchGetsAVariantWhoseAssumptionsFail) {
     FakeKernel fresh;
     fresh.info.allowsNonUniformGroups = true;
     fresh.code.isReshapable = seed % 3 != 0;
+    fresh.code.isCoarsenable = seed % 6 == 0;
     fresh.code.traits.usesGroups = seed % 5 != 0;
     int specialised = 0;
     for (int run = 0; run < 2; ++run) {

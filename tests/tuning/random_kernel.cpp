@@ -55,6 +55,8 @@ class KernelGrammar {
                  "($I % a)",
                  "(int)((uint)$I / b)",
                  "(int)((uint)$I % b)",
+                 "(int)((uint)$I / 24)",
+                 "max($I + 5, 9)",
                  "(int)(($I * 0x123456789L) / c)",
                  "(int)((ulong)$I % (ulong)c)",
                  "($I << a)",
@@ -82,7 +84,9 @@ class KernelGrammar {
   const char* load() {
     return pick({"in[base + i]", "in[base + i]", "out[i]", "table[i]", "table[i + 1]",
                  "table[i + width]", "table[x * height + y]", "table[y]", "table[3 * x + 2]",
-                 "table[n & 1023]"});
+                 "table[n & 1023]",
+                 "table[clamp(x - 2, 0, width - 1) + clamp(y + 1, 0, height - 1) * width]",
+                 "table[i % 12 * 8 + i / 12]", "table[min((uint)x + 3, 20u)]"});
   }
 
   const char* loadInLoop() {
@@ -94,11 +98,20 @@ class KernelGrammar {
     return pick({"x > 0 && x < width - 1", "y != 0", "$I < $I", "a > 0", "(x + y) % 3 == 0"});
   }
 
+  const char* exchange() {
+    return pick(
+        {"mine[lane] = $I; MEET; n += mine[(lane + 1) % lanes]; MEET;\n",
+         "mine[lane] = $I;\nfor (int s = lanes / 2; s > 0; s /= 2) { MEET; if (lane < s) "
+         "mine[lane] += mine[lane + s]; }\nMEET; n ^= mine[0]; MEET;\n",
+         "if (lane == 0) mine[0] = $I; MEET; atomic_add(mine, $I); MEET; n += mine[0]; MEET;\n",
+         "for (int k = lane; k < 64; k += lanes) mine[k] = table[k] * 9; MEET; n += mine[n & 63]; "
+         "MEET;\n",
+         "for (int k = 0; k < turns; k += 8) { mine[lane] = $K * 9; MEET; r += mine[lanes - 1 - "
+         "lane]; MEET; }\n"});
+  }
+
   const char* statement() {
-    if (cooperates_ && random_() % 3 == 0) {
-      return "mine[lane] = $I; barrier(CLK_LOCAL_MEM_FENCE);\n"
-             "n += mine[(lane + 1) % lanes]; barrier(CLK_LOCAL_MEM_FENCE);\n";
-    }
+    if (cooperates_ && random_() % 2 == 0) return exchange();
     return pick({"n += $I;\n", "r += $F;\n", "out[i] = $I;\n", "out[i] += $F;\n",
                  "if ($G) out[i] = $I; else n ^= $I;\n", "if ($G) r = $F;\n",
                  "for (int k = 0; k < turns; k++) out[i] += $K * $K;\n",
@@ -119,7 +132,7 @@ RandomKernel randomKernel(std::mt19937& random) {
     std::size_t bytes;
   } types[] = {{"float", 4}, {"float", 4}, {"int", 4}, {"uchar", 1}, {"short", 2}, {"ulong", 8}};
   const auto& [type, bytes] = types[random() % std::size(types)];
-  const bool cooperates = random() % 4 == 0;
+  const bool cooperates = random() % 3 == 0;
 
   std::string text =
       "typedef " + type + (random() % 2 == 0 ? " T; typedef int" : " T; typedef long");
@@ -132,13 +145,14 @@ int n = x;
 float r = 0.5f;
 )";
   if (cooperates) {
+    text += "#define MEET barrier(CLK_LOCAL_MEM_FENCE)\n";
     text += "local int mine[1024];\nint lanes = get_local_size(0) * get_local_size(1);\n";
     text += "int lane = get_local_id(1) * get_local_size(0) + get_local_id(0);\n";
   } else if (random() % 2 == 0) {
     text += "if (x >= width - 1 || y >= height) return;\n";
   }
   text += "$S$S$S$Sout[i] += (T)(n & 255) + (T)r + in[base + i];\n}\n";
-  return {KernelGrammar(random, cooperates).expand(text, 3), bytes, type == "float"};
+  return {KernelGrammar(random, cooperates).expand(text, 3), bytes, type == "float", cooperates};
 }
 
 }  // namespace cuttle::test

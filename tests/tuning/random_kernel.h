@@ -19,6 +19,7 @@ struct RandomKernel {
   std::string source;
   std::size_t elementBytes = 0;
   bool isFloat = false;
+  bool cooperates = false;
 };
 
 RandomKernel randomKernel(std::mt19937& random);

@@ -56,6 +56,9 @@ void checkAssumptions(const Variant& variant, const KernelInfo& info, const Call
                 ((*assumed.localSize)[d] == call.local[d] && call.global[d] % call.local[d] == 0),
             "a local size");
     threads *= assumed.block ? (*assumed.block)[d] : call.local[d];
+    require(assumed.groupsPerBlock == 0 ||
+                (*assumed.block)[d] * assumed.itemsPerThread[d] == call.local[d],
+            "that a block is a group");
     if (d == 0 || !assumed.block) continue;
     const std::size_t span = (*assumed.block)[d] * assumed.itemsPerThread[d];
     require((call.global[d] + span - 1) / span <= 65'535, "that its grid fits");
