@@ -1,6 +1,6 @@
 install(TARGETS cuttle_command cuttle_example DESTINATION bin)
 install(TARGETS cuttle_icd DESTINATION lib)
-install(DIRECTORY ${CUTTLE_PRIVATE_DIR} DESTINATION lib USE_SOURCE_PERMISSIONS)
+install(TARGETS cuttle_emulator DESTINATION ${CUTTLE_PRIVATE_DESTINATION})
 install(FILES include/cuttle/cl_cuttle.h DESTINATION include/cuttle)
 install(FILES LICENSE NOTICE DESTINATION share/doc/cuttle)
 install(DIRECTORY docs/ DESTINATION share/doc/cuttle)
