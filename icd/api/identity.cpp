@@ -58,7 +58,8 @@ std::string driverVersion() {
   // Programs that take their NVIDIA path refuse a version that looks old.
   std::string version;
   if (posesAsNvidia()) std::ifstream("/sys/module/nvidia/version") >> version;
-  return version.empty() ? CUTTLE_VERSION : version;
+  // They also file program binaries under it, and NVIDIA's driver must not be handed ours.
+  return version.empty() ? CUTTLE_VERSION : version + "." CUTTLE_VERSION;
 }
 
 cl_name_version nameVersion(std::string_view name, cl_version version) {
