@@ -66,6 +66,19 @@ const std::vector<SourceCase> kInlinePtx{
        asm volatile("st.shared.s32 [%0], 6;" :: "l"(&shared[1]) : "memory");
        asm volatile("st.global.s32 [%0], %1;" :: "l"(o + 1), "r"(shared[1]) : "memory");)",
      {0, 6}},
+    {"ConstantPointer",
+     "constant int table[] = {3, 4};",
+     R"(asm("ld.const.s32 %0, [%1];" : "=r"(*o) : "l"(table + *o + 1));)",
+     {4}},
+    {"OperandsUnlikeTheirRegisters",
+     "",
+     R"(
+       bool yes = *o == 0; uint2 pair = (uint2)(*o, 5); ulong high; float sum;
+       asm("add.u32 %0, %1, 2;" : "=r"(o[0]) : "r"(yes));
+       asm("shr.u64 %0, %1, 32;" : "=l"(high) : "l"(pair));
+       asm("add.f32 %0, %1, %1;" : "=f"(sum) : "f"(3.0));
+       o[1] = high, o[2] = sum;)",
+     {3, 5, 6}},
     {"BorrowAcrossStatements",
      "",
      R"(
@@ -76,6 +89,13 @@ const std::vector<SourceCase> kInlinePtx{
 
 const std::vector<SourceCase> kOldC{
     {"ImplicitInt", "twice(int x) { return 2 * x; }", "const four = 4; *o = twice(four);", {8}},
+    {"CallBeforeDeclaration",
+     R"(
+       int first(global int* p) { later(p, 2); return later(p + 1, 3) + 1; }
+       int later(global int* p, int x) { return *p = x; }
+       int unused() { return amd_bitalign(1, 2, 3); })",
+     "o[2] = first(o);",
+     {2, 3, 4}},
     {"PointerConversions",
      "",
      R"(
@@ -143,6 +163,27 @@ const std::vector<SourceCase> kAddressSpaces{
      "int at(int i) { static const int t[] = {5, 6}; return t[i]; }",
      "*o = at(*o + 1);",
      {6}},
+    {"ArraysInAFunction",
+     R"(
+       int swapped(size_t id) {
+         constant int values[] = {4, 9};
+         local int s[2];
+         s[id] = values[id];
+         barrier(CLK_LOCAL_MEM_FENCE);
+         return s[1 - id];
+       })",
+     "o[get_local_id(0)] = swapped(get_local_id(0));",
+     {9, 4},
+     "",
+     2},
+    {"SamplerWithoutConst",
+     R"(
+       sampler_t nearest = CLK_FILTER_NEAREST;
+       kernel void other(image2d_t image, global float4* p) {
+         *p = read_imagef(image, nearest, (int2)0);
+       })",
+     "*o = 1;",
+     {1}},
     {"LocalArrayInBlock",
      "",
      R"(
@@ -180,6 +221,13 @@ const std::vector<SourceCase> kNames{
        o[3] = bit_reverse;)",
      {1, 2, 3, 4},
      "-cl-std=CL3.0 -Werror"},
+    {"OfNewerTypesAndKeywords",
+     R"(
+       const int needsLaxRules = 1;
+       typedef short atomic_int;
+       typedef struct { int pipe, generic; } queue_t;)",
+     "queue_t q = {1, 2}; o[0] = q.pipe + q.generic, o[1] = sizeof(atomic_int);",
+     {3, 2}},
     {"OfOlderBuiltins",
      "uint popcount(uint x) { return 9; } constant int step = 2;",
      "o[0] = popcount(1u), o[1] = step;",
@@ -271,6 +319,22 @@ TEST_F(DialectTest, LanesOfAWarpShareDataAcrossAFence) {
       if (lane == 0) *o = sums[0];
     })"),
                {496}, 32);
+}
+
+TEST_F(DialectTest, KernelTakesASize) {
+  const auto out = zeros<cl_ulong>(1);
+  run(kernel(build("kernel void k(global size_t* o, size_t n) { *o = n; }"), "k"), Range({1}), out,
+      cl_ulong{1} << 40);
+  EXPECT_EQ(read(out)[0], cl_ulong{1} << 40);
+}
+
+TEST_F(DialectTest, UndeclaredFunctionMustBeDefinedAsCalled) {
+  for (const char* rest : {"", "float later(float x) { return x; }"}) {
+    const Program program =
+        source(std::string("kernel void k(global int* o) { *o = later(1); }") + rest);
+    EXPECT_EQ(clBuildProgram(program, 0, nullptr, "", nullptr, nullptr), CL_BUILD_PROGRAM_FAILURE);
+    EXPECT_THAT(buildLog(program), ::testing::ContainsRegex("error: .*'later'"));
+  }
 }
 
 TEST_F(DialectTest, BadInlinePtxFailsTheBuild) {

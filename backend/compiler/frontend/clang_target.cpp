@@ -103,6 +103,7 @@ const std::string& preludeText() {
   static const std::string text = [] {
     std::string all = "#pragma clang system_header\n" + deviceMacros();
     all += kClangBaseHeader;
+    all += "typedef const __typeof__(sampler_t) __const_sampler_t;\n";
     for (const char* extension : kClangExtensions) {
       all += fmt::format("#pragma OPENCL EXTENSION {} : enable\n", extension);
     }

@@ -2,8 +2,10 @@
 
 #include <clang/Lex/Preprocessor.h>
 #include <clang/Sema/Lookup.h>
-#include <clang/Sema/Scope.h>
 #include <clang/Sema/Sema.h>
+
+#include "frontend/inline_ptx.h"
+#include "frontend/lax_rules.h"
 
 namespace cuttle {
 namespace {
@@ -15,19 +17,6 @@ bool isNewerBuiltin(llvm::StringRef name) {
                               "_half_rt",  "atomic_fetch"};
   return name == "ctz" || name.starts_with("convert_half") ||
          llvm::any_of(kParts, [&](const char* part) { return name.contains(part); });
-}
-
-// Doubles each percent sign that starts a register's name.
-std::string escapeRegisters(llvm::StringRef text) {
-  std::string escaped;
-  for (std::size_t at = 0; at < text.size(); ++at) {
-    escaped += text[at];
-    if (text[at] != '%' || at + 1 == text.size()) continue;
-    const char next = text[at + 1];
-    if (next == '%') ++at;
-    if (next == '%' || next == '_' || llvm::isAlpha(next)) escaped += '%';
-  }
-  return escaped;
 }
 
 class Dialect : public clang::ExternalSemaSource {
@@ -70,11 +59,6 @@ class Dialect : public clang::ExternalSemaSource {
     // The parser looks a declaration up after it has read the token that ends it.
     if (declarationEnded_) overloading_ = false;
     declarationEnded_ = token.isOneOf(clang::tok::semi, clang::tok::l_brace);
-
-    clang::Scope* scope = sema_.getCurScope();
-    if (lax_ && scope != nullptr && scope->isCompoundStmtScope()) {
-      scope->AddFlags(clang::Scope::FnScope);
-    }
   }
 
  private:
@@ -111,9 +95,16 @@ class Dialect : public clang::ExternalSemaSource {
 void installDialect(clang::Sema& sema, bool lax) {
   const auto dialect = llvm::makeIntrusiveRefCnt<Dialect>(sema, lax);
   sema.addExternalSource(dialect);
+  llvm::IntrusiveRefCntPtr<LaxRules> rules;
+  if (lax) {
+    rules = llvm::makeIntrusiveRefCnt<LaxRules>(sema);
+    sema.addExternalSource(rules);
+  }
   // The watcher is given the parser's own token.
-  sema.PP.setTokenWatcher([&watcher = *dialect](const clang::Token& token) {
-    watcher.see(const_cast<clang::Token&>(token));
+  sema.PP.setTokenWatcher([dialect, rules](const clang::Token& seen) {
+    auto& token = const_cast<clang::Token&>(seen);
+    dialect->see(token);
+    if (rules) rules->see(token);
   });
 }
 

@@ -10,8 +10,7 @@ namespace cuttle {
 
 // Hooks into the parser, before it starts. It supplies the built-in functions, so that a program
 // may use their names for its own; and lets inline PTX name registers with a single percent sign.
-// With `lax`, the program's declarations hide any built-in, and local arrays may be in inner
-// blocks.
+// With `lax`, the program's declarations hide any built-in, and LaxRules apply.
 void installDialect(clang::Sema& sema, bool lax);
 
 }  // namespace cuttle

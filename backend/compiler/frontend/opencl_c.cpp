@@ -7,13 +7,13 @@
 #include <clang/Lex/Preprocessor.h>
 #include <clang/Parse/ParseAST.h>
 #include <llvm/ADT/SmallVectorExtras.h>
-#include <llvm/IR/InlineAsm.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/Instructions.h>
 #include <llvm/IR/Module.h>
 
 #include "frontend/clang_target.h"
 #include "frontend/dialect.h"
+#include "frontend/inline_ptx.h"
 #include "frontend/source_files.h"
 
 namespace cuttle {
@@ -34,20 +34,12 @@ constexpr std::array kFixedArguments{
     "-Wno-error=implicit-int", "-Wno-error=int-conversion", "-Wno-error=return-mismatch",
     "-Wno-error=incompatible-pointer-types"};
 
-std::vector<std::string> clangArguments(const Source& source, const BuildOptions& options,
-                                        bool lax) {
+std::vector<std::string> clangArguments(const Source& source, const BuildOptions& options) {
   std::vector<std::string> arguments(kFixedArguments.begin(), kFixedArguments.end());
   const std::string& standard = options.standard;
   const bool isVersion1 = standard.starts_with("CL1");
   arguments.push_back("-cl-ext=" + extensionSwitches(!isVersion1));
-  if (lax && isVersion1) {
-    // For its program-scope and static variables. The program still sees the version it asked for.
-    arguments.insert(arguments.end(),
-                     {"-cl-std=CL3.0", "-U__OPENCL_C_VERSION__",
-                      std::string("-D__OPENCL_C_VERSION__=1") + standard.back() + '0'});
-  } else {
-    arguments.push_back("-cl-std=" + standard);
-  }
+  arguments.push_back("-cl-std=" + standard);
   // Qualified names in C++ do not reach the dialect's lookup.
   if (standard.starts_with("CLC++")) {
     arguments.insert(arguments.end(), {"-xclcpp", "-fdeclare-opencl-builtins"});
@@ -76,15 +68,6 @@ class ClockWatcher : public clang::PPCallbacks {
   bool& repeatable_;
 };
 
-// Clang leaves the doubled percent signs in assembly that has no operands.
-void unescapeRegisters(llvm::CallBase& call) {
-  const auto* assembly = llvm::cast<llvm::InlineAsm>(call.getCalledOperand());
-  if (!assembly->getAsmString().contains("%%")) return;
-  call.setCalledOperand(llvm::InlineAsm::get(
-      assembly->getFunctionType(), llvm::join(llvm::split(assembly->getAsmString(), "%%"), "%"),
-      assembly->getConstraintString(), assembly->hasSideEffects()));
-}
-
 void finishClangOutput(llvm::Module& module) {
   for (llvm::Function& function : module) {
     function.removeFnAttr(llvm::Attribute::NoRecurse);  // Clang assumes it of all OpenCL C.
@@ -93,8 +76,8 @@ void finishClangOutput(llvm::Module& module) {
       function.setLinkage(llvm::GlobalValue::LinkOnceAnyLinkage);
     }
     for (llvm::Instruction& instruction : llvm::instructions(function)) {
-      auto* call = llvm::dyn_cast<llvm::CallBase>(&instruction);
-      if (call != nullptr && call->isInlineAsm()) unescapeRegisters(*call);
+      auto* call = llvm::dyn_cast<llvm::CallInst>(&instruction);
+      if (call != nullptr && call->isInlineAsm()) finishInlinePtx(*call);
     }
   }
 }
@@ -110,7 +93,7 @@ Attempt runClang(const Source& source, const BuildOptions& options, const std::s
   Attempt attempt;
   llvm::raw_string_ostream log(attempt.log);
   const std::string text = cleanSource(source.text);
-  const std::vector<std::string> arguments = clangArguments(source, options, lax);
+  const std::vector<std::string> arguments = clangArguments(source, options);
   const auto pointers = llvm::map_to_vector(arguments, [](auto& word) { return word.c_str(); });
 
   clang::CompilerInstance clang;
