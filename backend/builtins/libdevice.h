@@ -14,7 +14,7 @@
 #define FOR_EACH_ELEMENTARY(X) X(cbrt) X(cosh) X(cospi) X(expm1) X(log1p) X(sinh) X(sinpi) X(tanh)
 #define FOR_EACH_PLAIN_UNARY(X) \
   FOR_EACH_ARC(X) FOR_EACH_SPECIAL(X) FOR_EACH_ELEMENTARY(X) X(logb) X(round)
-#define FOR_EACH_PLAIN_BINARY(X) X(atan2) X(fmod) X(hypot) X(remainder)
+#define FOR_EACH_PLAIN_BINARY(X) X(atan2) X(fmod) X(remainder)
 // These do too, and have a quicker form for floats under relaxed math.
 #define FOR_EACH_RELAXED_UNARY(X) \
   X(cos) X(exp) X(exp2) X(exp10) X(log) X(log2) X(log10) X(sin) X(tan)
@@ -27,6 +27,7 @@ FOR_EACH_PLAIN_UNARY(LIBDEVICE_UNARY)
 FOR_EACH_RELAXED_UNARY(LIBDEVICE_UNARY)
 FOR_EACH_PLAIN_BINARY(LIBDEVICE_BINARY)
 LIBDEVICE_UNARY(rsqrt)
+LIBDEVICE_BINARY(hypot)
 LIBDEVICE_BINARY(pow)
 LIBDEVICE(ilogb, int, T)
 LIBDEVICE(ldexp, T, T, int)

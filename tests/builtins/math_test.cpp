@@ -287,6 +287,7 @@ TEST_F(MathTest, SpecialCasesAreAsSpecified) {
       "(lgamma_r(-2.5f + zero, &integer), integer == -1)",
       "(lgamma_r(-1.5 + zero, &integer), integer == 1)",
       "(lgamma_r(-3.0f + zero, &integer), integer == 0)",
+      "hypot(-0x1p64 + zero, -DBL_MAX) == DBL_MAX && isnan(hypot(1.0 + zero, (double)NAN))",
       "(frexp(INFINITY + zero, &integer), integer == 0)",
       "nextafter(0.0f + zero, -1.0f) == -0x1p-149f && nextafter(-1.0 + zero, 0.0) > -1",
       "nextafter((half)(INFINITY + zero), 0.0h) == HALF_MAX",
