@@ -97,6 +97,17 @@ TEST(Coarsen, RefusesABarrierThatSomeItemsSkip) {
   EXPECT_THROW(Generated(kMirror, KnownLaunch(kRow).coarsened({128, 1, 1}, {1, 1, 1}, 2)), Error);
 }
 
+TEST(Coarsen, KeepsWarpsWholeForVolatileLocalMemory) {
+  const std::string head = R"(kernel void k(global int* x, volatile local int* v) {
+    int lane = get_local_id(0);
+    v[lane] = x[lane];
+    barrier(CLK_LOCAL_MEM_FENCE);)";
+  const std::string source = head + "v[lane] += v[lane ^ 1]; x[lane] = v[lane]; }";
+  EXPECT_EQ(Generated(source, KnownLaunch(kRow).coarsened(kWarp, kFour)).count("st.global.b32"), 4);
+  EXPECT_THROW(Generated(source, KnownLaunch(kRow).coarsened({16, 1, 1}, kFour)), Error);
+  EXPECT_FALSE(Generated(head + "while (v[0] == 0) {} }").isCoarsenable);
+}
+
 TEST(Reshape, RefusesItemsThatCooperate) {
   EXPECT_THROW(Generated(kMirror, KnownLaunch(kRow).value(2, 128).reshaped(kWarp, kFour)), Error);
 }

@@ -183,6 +183,26 @@ TEST_F(Identity, AScalarChangesAfterAThousandLaunches) {
   EXPECT_EQ(under("always", text, "", work), expected);
 }
 
+TEST_F(Identity, AReductionEndsWithinOneWarp) {
+  const std::string text = R"(
+    kernel void k(global int* sums) {
+      volatile local int v[128];
+      int lane = get_local_id(0);
+      v[lane] = get_global_id(0);
+      barrier(CLK_LOCAL_MEM_FENCE);
+      if (lane < 64) v[lane] += v[lane + 64];
+      barrier(CLK_LOCAL_MEM_FENCE);
+      if (lane < 32) for (int s = 32; s > 0; s /= 2) v[lane] += v[lane + s];
+      if (lane == 0) sums[get_group_id(0)] = v[0];
+    })";
+  const auto sums = under("always:groups2/4x1x1", text, "", [&](cl_kernel code) {
+    const auto out = zeros<int>(4);
+    run(code, Range({384}, {128}), out);
+    return read(out);
+  });
+  EXPECT_EQ(sums, (std::vector{8128, 8128 + 128 * 128, 8128 + 256 * 128, 0}));
+}
+
 TEST_F(Identity, IndicesPassTwoToTheThirtyFirst) {
   SKIP_WITHOUT_GPU();
   const std::size_t count = (std::size_t{1} << 31) + 4096;

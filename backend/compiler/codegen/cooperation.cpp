@@ -1,3 +1,4 @@
+#include <llvm/ADT/SetVector.h>
 #include <llvm/IR/InlineAsm.h>
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/IntrinsicsNVPTX.h>
@@ -36,6 +37,23 @@ bool isBarrier(const Instruction& instruction) {
   return call != nullptr && call->getIntrinsicID() == Intrinsic::nvvm_barrier_cta_sync_aligned_all;
 }
 
+bool decidesBranch(const Instruction& source) {
+  SmallSetVector<const User*, 16> derived;
+  derived.insert(&source);
+  for (std::size_t next = 0; next < derived.size(); ++next) {
+    if (isa<BranchInst, SwitchInst>(derived[next])) return true;
+    derived.insert_range(derived[next]->users());
+  }
+  return false;
+}
+
+// As in the last steps of a reduction, which count on a warp's running in step but wait for nobody.
+bool isWarpExchange(const Instruction& instruction) {
+  return instruction.isVolatile() && !instruction.isAtomic() &&
+         isa<LoadInst, StoreInst>(instruction) &&
+         getLoadStoreAddressSpace(&instruction) == kSharedSpace && !decidesBranch(instruction);
+}
+
 // Whether it neither waits for other work-items nor learns how far they have come.
 bool isSolitary(const Instruction& instruction) {
   // Clang marks every atomic of OpenCL C 1.x volatile.
@@ -61,16 +79,19 @@ bool isLocalArray(GlobalVariable& variable) {
 
 Cooperation findCooperation(Function& kernel) {
   bool hasBarrier = false;
+  bool hasExchange = false;
   bool usesLocalMemory = any_of(kernel.getParent()->globals(), isLocalArray);
   for (const Instruction& instruction : instructions(kernel)) {
     if (isBarrier(instruction)) {
       hasBarrier = true;
+    } else if (isWarpExchange(instruction)) {
+      hasExchange = true;
     } else if (!isSolitary(instruction)) {
       return Cooperation::Other;
     }
     usesLocalMemory |= any_of(instruction.operand_values(), isLocalPointer);
   }
-  if (hasBarrier) return Cooperation::ThroughBarriers;
+  if (hasBarrier) return hasExchange ? Cooperation::WithinWarpsToo : Cooperation::ThroughBarriers;
   // Sharing local memory without a barrier counts on a warp's running in step.
   return usesLocalMemory ? Cooperation::Other : Cooperation::None;
 }

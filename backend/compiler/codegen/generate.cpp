@@ -17,6 +17,7 @@ namespace {
 // Each round can make the trip counts of further loops known.
 constexpr unsigned kUnrollRounds = 6;
 constexpr unsigned kDivisionRounds = 2;
+constexpr std::uint32_t kWarpSize = 32;
 constexpr std::uint32_t kFirstWithDependentLaunch = 90;
 constexpr std::uint64_t kMostItemsPerThread = 64;
 
@@ -116,10 +117,9 @@ class Generator {
   void findFacts() {
     findArgumentUses(*kernel_, info_, code_);
     findTraits(*kernel_, machine_.analyses(), info_, code_);
-    const Cooperation cooperation =
-        code_.printfFormats.empty() ? findCooperation(*kernel_) : Cooperation::Other;
-    code_.isReshapable = cooperation == Cooperation::None;
-    code_.isCoarsenable = cooperation == Cooperation::ThroughBarriers;
+    cooperation_ = code_.printfFormats.empty() ? findCooperation(*kernel_) : Cooperation::Other;
+    code_.isReshapable = cooperation_ == Cooperation::None;
+    code_.isCoarsenable = !code_.isReshapable && cooperation_ != Cooperation::Other;
     code_.takesAnyBlock = code_.isReshapable && info_.name != kInitializerKernel &&
                           info_.requiredLocalSize[0] == 0 && !specialization_.localSize &&
                           !specialization_.block &&
@@ -132,6 +132,8 @@ class Generator {
     if (specialization_.groupsPerBlock == 0) return code_.isReshapable;
     const Shape& block = *specialization_.block;
     const Shape group{block[0] * items[0], block[1] * items[1], block[2] * items[2]};
+    const bool keepsWarps = block[0] % kWarpSize == 0 || volume(items) == 1;
+    if (cooperation_ == Cooperation::WithinWarpsToo && !keepsWarps) return false;
     return code_.isCoarsenable && specialization_.localSize == group;
   }
 
@@ -171,7 +173,9 @@ class Generator {
   void reshapeKernel() {
     if (specialization_.groupsPerBlock != 0) requireUniformBarriers(*kernel_);
     if (volume(specialization_.itemsPerThread) > 1) {
-      layout_ = chooseItemLayout(*kernel_, specialization_);
+      layout_ = cooperation_ == Cooperation::WithinWarpsToo
+                    ? ItemLayout::Strided
+                    : chooseItemLayout(*kernel_, specialization_);
       reshape(*kernel_, info_, specialization_, layout_);
       run(kSimplify);
       for (unsigned round = 0; round < kDivisionRounds && shareDivisions(*kernel_); ++round) {
@@ -222,6 +226,7 @@ class Generator {
   std::unique_ptr<llvm::Module> module_;
   Function* kernel_;
   Exclusive exclusive_;
+  Cooperation cooperation_ = Cooperation::Other;
   ItemLayout layout_ = ItemLayout::Adjacent;
   Machine machine_;
   KernelCode code_;

@@ -1,6 +1,7 @@
 // A load that follows a store waits for the store's own operands, and so for the loads before it.
 // PTX cannot say that two buffers are apart, so the order must be right before it is written.
 
+#include <llvm/ADT/SetVector.h>
 #include <llvm/Analysis/AliasAnalysis.h>
 #include <llvm/Analysis/ValueTracking.h>
 

@@ -55,7 +55,7 @@ void hideApproximateOperands(Function& function);
 // Sets `uses` (but for valueMatters) and hasHiddenAccesses.
 void findArgumentUses(Function& kernel, const KernelInfo& info, KernelCode& code);
 // How work-items can affect each other. With None, none can tell which thread runs it, or when.
-enum class Cooperation : std::uint8_t { None, ThroughBarriers, Other };
+enum class Cooperation : std::uint8_t { None, ThroughBarriers, WithinWarpsToo, Other };
 Cooperation findCooperation(Function& kernel);
 // Sets `traits` and each argument's valueMatters.
 void findTraits(Function& kernel, FunctionAnalysisManager& analyses, const KernelInfo& info,
