@@ -8,6 +8,7 @@
 #include "cuda_memory.h"
 #include "image.h"
 #include "interop_driver.h"
+#include "region.h"
 
 namespace cuttle {
 namespace {
@@ -17,15 +18,17 @@ class CudaGlResource final : public GlResource {
   CudaGlResource(Context& context, const GlObject& object, const ImageDescription& description)
       : context_(context), object_(object) {
     const CurrentContext current(context.handle());
-    CUresult result = CUDA_SUCCESS;
-    if (object.target == 0) {
+    if (description.type == 0) {
       memory_ = std::make_shared<CudaMemory>(context.pool(MemoryKind::Device), 0, [](auto&) {});
-      result = driver_.cuGraphicsGLRegisterBuffer(&handle_, object.name, 0);
+    } else if (isBuffer()) {
+      image_ = createImage(context, description);
     } else {
       image_ = std::make_shared<CudaImage>(context, description, nullptr, [] {});
-      result = driver_.cuGraphicsGLRegisterImage(&handle_, object.name, object.target,
-                                                 CU_GRAPHICS_REGISTER_FLAGS_SURFACE_LDST);
     }
+    const CUresult result =
+        isBuffer() ? driver_.cuGraphicsGLRegisterBuffer(&handle_, object.name, 0)
+                   : driver_.cuGraphicsGLRegisterImage(&handle_, object.name, object.target,
+                                                       CU_GRAPHICS_REGISTER_FLAGS_SURFACE_LDST);
     if (result == CUDA_ERROR_INVALID_VALUE || result == CUDA_ERROR_INVALID_HANDLE) {
       throw Error(CL_INVALID_GL_OBJECT, "CUDA cannot share OpenGL object {}: {}.", object.name,
                   describe(result));
@@ -52,15 +55,31 @@ class CudaGlResource final : public GlResource {
   [[nodiscard]] CUgraphicsResource handle() const { return handle_; }
   void setMapped(bool isMapped) { isMapped_ = isMapped; }
 
-  // Finds where the last mapping put it.
-  void locate() {
-    if (memory_) {
-      CUdeviceptr address = 0;
-      std::size_t bytes = 0;
-      check(driver_.cuGraphicsResourceGetMappedPointer(&address, &bytes, handle_));
-      if (address != memory_->address()) memory_->relocate(address);
-      return;
+  void afterMap(CUstream stream) {
+    if (!isBuffer()) {
+      image_->relocate(mappedArray());
+    } else if (image_) {
+      copyPixels(true, stream);
+    } else if (const CUdeviceptr address = mappedAddress(); address != memory_->address()) {
+      memory_->relocate(address);
     }
+  }
+
+  void beforeUnmap(CUstream stream) const {
+    if (isBuffer() && image_) copyPixels(false, stream);
+  }
+
+ private:
+  [[nodiscard]] bool isBuffer() const { return object_.target == 0; }
+
+  [[nodiscard]] CUdeviceptr mappedAddress() const {
+    CUdeviceptr address = 0;
+    std::size_t bytes = 0;
+    check(driver_.cuGraphicsResourceGetMappedPointer(&address, &bytes, handle_));
+    return address;
+  }
+
+  [[nodiscard]] CUarray mappedArray() const {
     CUarray array = nullptr;
     if ((describeArray(image_->description()).Flags & CUDA_ARRAY3D_LAYERED) != 0) {
       // A sub-resource would be one layer.
@@ -71,10 +90,17 @@ class CudaGlResource final : public GlResource {
       check(driver_.cuGraphicsSubResourceGetMappedArray(&array, handle_, object_.face,
                                                         object_.level));
     }
-    image_->relocate(array);
+    return array;
   }
 
- private:
+  void copyPixels(bool toImage, CUstream stream) const {
+    Size3 extent = image_->description().size;
+    extent[0] *= image_->description().pixelBytes;
+    const Place buffer = packedPlace(Place::Kind::Device, mappedAddress(), extent);
+    const Place image = placeOf(ImageRegion{image_.get()}, extent);
+    copyInStream(toImage ? buffer : image, toImage ? image : buffer, extent, stream);
+  }
+
   const InteropDriver& driver_ = cudaInterop();
   Context& context_;
   GlObject object_;
@@ -90,10 +116,7 @@ CudaGlResource& asCudaResource(GlResource* resource) {
 
 void changeMapping(std::span<GlResource* const> resources, bool toMapped, CUstream stream) {
   SmallVector<CUgraphicsResource, 8> handles;
-  for (GlResource* resource : resources) {
-    if (resource->isMapped() != toMapped) handles.push_back(asCudaResource(resource).handle());
-  }
-  if (handles.empty()) return;
+  for (GlResource* resource : resources) handles.push_back(asCudaResource(resource).handle());
   const InteropDriver& driver = cudaInterop();
   const auto change = toMapped ? driver.cuGraphicsMapResources : driver.cuGraphicsUnmapResources;
   check(change(handles.size(), handles.data(), stream));
@@ -117,12 +140,12 @@ std::unique_ptr<GlResource> CudaInterop::share(const GlObject& object,
 }
 
 void CudaInterop::map(std::span<GlResource* const> resources, NativeStream stream) {
-  changeMapping(resources, false, stream);  // Only a new mapping waits for OpenGL.
   changeMapping(resources, true, stream);
-  for (GlResource* resource : resources) asCudaResource(resource).locate();
+  for (GlResource* resource : resources) asCudaResource(resource).afterMap(stream);
 }
 
 void CudaInterop::unmap(std::span<GlResource* const> resources, NativeStream stream) {
+  for (GlResource* resource : resources) asCudaResource(resource).beforeUnmap(stream);
   changeMapping(resources, false, stream);
 }
 

@@ -74,9 +74,11 @@ void completeFormat(GlLayout& layout) {
   };
   const GLenum kind = ask(GL_INTERNALFORMAT_RED_TYPE);
   const unsigned bits = ask(GL_INTERNALFORMAT_RED_SIZE);
-  requireValue(bits == 8 || bits == 16 || bits == 32, "CUDA does not share the format.");
+  requireValue((bits == 8 || bits == 16 || bits == 32) && kind != GL_SIGNED_NORMALIZED &&
+                   layout.internalFormat != GL_SRGB8_ALPHA8,
+               "The format is not one that CUDA's documentation lists.");
   const bool isInteger = kind == GL_INT || kind == GL_UNSIGNED_INT;
-  const bool isSigned = kind == GL_INT || kind == GL_SIGNED_NORMALIZED;
+  const bool isSigned = kind == GL_INT;
   if (ask(GL_INTERNALFORMAT_BLUE_SIZE) != 0) {
     std::tie(layout.channels, layout.format) = std::pair(4, isInteger ? GL_RGBA_INTEGER : GL_RGBA);
   } else if (ask(GL_INTERNALFORMAT_GREEN_SIZE) != 0) {
@@ -172,14 +174,14 @@ void writeGlBuffer(unsigned name, const std::byte* from) {
 }
 
 CUDA_ARRAY3D_DESCRIPTOR GlImage::shape() const {
-  const bool isLayered = target == GL_TEXTURE_2D_ARRAY || target == GL_TEXTURE_1D_ARRAY;
+  requireValue(target != GL_TEXTURE_1D && target != GL_TEXTURE_1D_ARRAY,
+               "CUDA does not share 1D textures.");
+  const bool isLayered = target == GL_TEXTURE_2D_ARRAY;
   const GlLayout layout = glLayoutOf(*this);
   CUDA_ARRAY3D_DESCRIPTOR shape{.Format = layout.channelFormat, .NumChannels = layout.channels};
   shape.Width = layout.width;
-  if (target != GL_TEXTURE_1D && target != GL_TEXTURE_1D_ARRAY) shape.Height = layout.height;
-  if (isLayered || target == GL_TEXTURE_3D) {
-    shape.Depth = target == GL_TEXTURE_1D_ARRAY ? layout.height : layout.depth;
-  }
+  shape.Height = layout.height;
+  if (isLayered || target == GL_TEXTURE_3D) shape.Depth = layout.depth;
   if (isLayered) shape.Flags = CUDA_ARRAY3D_LAYERED;
   return shape;
 }
@@ -202,10 +204,7 @@ void GlImage::write(const std::byte* from) const {
   }
   const GlLayout layout = glLayoutOf(*this);
   const PlainPixelStore plain;
-  if (target == GL_TEXTURE_1D) {
-    CUTTLE_GL(glTextureSubImage1D)(name, level, 0, layout.width, layout.format, layout.type, from);
-  } else if (target == GL_TEXTURE_3D || target == GL_TEXTURE_2D_ARRAY ||
-             target == GL_TEXTURE_CUBE_MAP) {
+  if (target == GL_TEXTURE_3D || target == GL_TEXTURE_2D_ARRAY || target == GL_TEXTURE_CUBE_MAP) {
     CUTTLE_GL(glTextureSubImage3D)(name, level, 0, 0, face, layout.width, layout.height,
                                    layout.depth, layout.format, layout.type, from);
   } else {

@@ -14,7 +14,10 @@
   X(glIsTexture, ISTEXTURE) X(glBindTexture, BINDTEXTURE) \
   X(glGetTexParameteriv, GETTEXPARAMETERIV) X(glGetTexLevelParameteriv, GETTEXLEVELPARAMETERIV) \
   X(glIsRenderbuffer, ISRENDERBUFFER) X(glBindRenderbuffer, BINDRENDERBUFFER) \
-  X(glGetRenderbufferParameteriv, GETRENDERBUFFERPARAMETERIV)
+  X(glGetRenderbufferParameteriv, GETRENDERBUFFERPARAMETERIV) \
+  X(glGenBuffers, GENBUFFERS) X(glDeleteBuffers, DELETEBUFFERS) X(glBufferData, BUFFERDATA) \
+  X(glPixelStorei, PIXELSTOREI) X(glGetTexImage, GETTEXIMAGE) X(glTexSubImage1D, TEXSUBIMAGE1D) \
+  X(glTexSubImage2D, TEXSUBIMAGE2D) X(glTexSubImage3D, TEXSUBIMAGE3D)
 // clang-format on
 
 namespace cuttle::icd {

@@ -5,6 +5,28 @@
 namespace cuttle::icd {
 namespace {
 
+void takeFromGl(std::span<GlLoan* const> loans, NativeStream stream) {
+  SmallVector<GlResource*, 8> resources;
+  for (const GlLoan* loan : loans) {
+    if (loan->relay() != nullptr) loan->relay()->readTexture();
+    resources.push_back(&loan->resource());
+  }
+  loans.front()->home().backend().interop().map({resources.data(), resources.size()}, stream);
+}
+
+void giveBackToGl(std::span<GlLoan* const> loans, NativeStream stream) {
+  SmallVector<GlResource*, 8> resources;
+  SmallVector<const GlRelay*, 8> relays;
+  for (const GlLoan* loan : loans) {
+    if (!loan->resource().isMapped()) continue;
+    resources.push_back(&loan->resource());
+    if (loan->relay() != nullptr) relays.push_back(loan->relay());
+  }
+  if (resources.empty()) return;
+  loans.front()->home().backend().interop().unmap({resources.data(), resources.size()}, stream);
+  for (const GlRelay* relay : relays) relay->writeTexture();
+}
+
 NativeWork changeHands(std::vector<GlLoan*> loans, bool acquires) {
   NativeWork native;
   for (const GlLoan* loan : loans) {
@@ -15,15 +37,9 @@ NativeWork changeHands(std::vector<GlLoan*> loans, bool acquires) {
     }
   }
   native.issue = [loans = std::move(loans), acquires](NativeStream stream) {
-    SmallVector<GlResource*, 8> resources;
-    for (const GlLoan* loan : loans) resources.push_back(&loan->resource());
-    Interop& interop = loans.front()->home().backend().interop();
     const GlContext::Current current(loans.front()->context());
-    if (acquires) {
-      interop.map({resources.data(), resources.size()}, stream);
-    } else {
-      interop.unmap({resources.data(), resources.size()}, stream);
-    }
+    giveBackToGl(loans, stream);  // Before an acquire too: only a new mapping waits for OpenGL.
+    if (acquires) takeFromGl(loans, stream);
   };
   return native;
 }
@@ -36,12 +52,21 @@ GlLoan::GlLoan(std::shared_ptr<GlContext> context, const GlObject& object,
       context_(std::move(context)),
       resource_(home().backend().interop().share(object, description)) {}
 
+GlLoan::GlLoan(std::shared_ptr<GlContext> context, const GlRelay::Texture& texture,
+               const ImageDescription& description)
+    : Loan(context->device()),
+      context_(std::move(context)),
+      relay_(std::make_unique<GlRelay>(context_->functions(), texture, description)),
+      resource_(home().backend().interop().share({relay_->buffer()}, description)) {}
+
 GlLoan::~GlLoan() {
   try {
     const GlContext::Current current(*context_);
     resource_.reset();
+    relay_.reset();
   } catch (const std::exception& error) {
     log(error.what());
+    if (relay_) relay_->abandon();
   }
 }
 

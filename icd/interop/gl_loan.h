@@ -3,7 +3,7 @@
 #include <cuttle/interop.h>
 
 #include "core/work.h"
-#include "interop/gl_context.h"
+#include "interop/gl_relay.h"
 
 namespace cuttle::icd {
 
@@ -13,12 +13,16 @@ class GlLoan final : public Loan {
   // The OpenGL context is current.
   GlLoan(std::shared_ptr<GlContext> context, const GlObject& object,
          const ImageDescription& description);
+  GlLoan(std::shared_ptr<GlContext> context, const GlRelay::Texture& texture,
+         const ImageDescription& description);
   ~GlLoan() override;
   GlLoan(const GlLoan&) = delete;
   GlLoan& operator=(const GlLoan&) = delete;
 
   [[nodiscard]] GlContext& context() const { return *context_; }
   [[nodiscard]] GlResource& resource() const { return *resource_; }
+  // Null if CUDA shares the object itself.
+  [[nodiscard]] const GlRelay* relay() const { return relay_.get(); }
 
   [[nodiscard]] bool comesAndGoes() const override { return true; }
   // Programs that forget the acquire would otherwise fault the GPU.
@@ -26,6 +30,7 @@ class GlLoan final : public Loan {
 
  private:
   std::shared_ptr<GlContext> context_;
+  std::unique_ptr<GlRelay> relay_;
   std::unique_ptr<GlResource> resource_;
 };
 

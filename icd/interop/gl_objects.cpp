@@ -1,5 +1,6 @@
 #include "interop/gl_objects.h"
 
+#include "interop/bound_gl_object.h"
 #include "interop/gl_formats.h"
 #include "interop/gl_loan.h"
 
@@ -44,37 +45,12 @@ const TextureTarget& findTextureTarget(GLenum target) {
   return *found;
 }
 
-// Binds an object for a scope, to ask about it, and leaves the application's binding as it was.
-class BoundGlObject {
- public:
-  BoundGlObject(const GlFunctions& gl, const char* kind, GLboolean (*exists)(GLuint),
-                void (*bind)(GLenum, GLuint), GLenum target, GLenum binding, GLuint name)
-      : bind_(bind), target_(target) {
-    if (exists(name) == GL_FALSE) {
-      throw Error(CL_INVALID_GL_OBJECT, "OpenGL has no {} {}.", kind, name);
-    }
-    GLint bound = 0;
-    gl.glGetIntegerv(binding, &previous_);
-    bind(target, name);
-    gl.glGetIntegerv(binding, &bound);
-    if (static_cast<GLuint>(bound) == name) return;
-    gl.glGetError();  // The failure was not the application's.
-    throw Error(CL_INVALID_GL_OBJECT, "OpenGL's {} {} is not of target {:#x}.", kind, name, target);
-  }
-  ~BoundGlObject() { bind_(target_, previous_); }
-  BoundGlObject(const BoundGlObject&) = delete;
-  BoundGlObject& operator=(const BoundGlObject&) = delete;
-
- private:
-  void (*bind_)(GLenum, GLuint);
-  GLenum target_;
-  GLint previous_ = 0;
-};
-
-Ref<Image> borrowGlImage(Context& context, cl_mem_flags flags, const GlObject& object,
-                         GLenum format, const cl_image_desc& descriptor) {
+// `borrow` makes the loan, given the image's description.
+template <typename Borrow>
+Ref<Image> borrowGlImage(Context& context, cl_mem_flags flags, GLenum format,
+                         const cl_image_desc& descriptor, Borrow borrow) {
   const auto lend = [&](const ImageDescription& description) {
-    const auto loan = std::make_shared<GlLoan>(context.gl, object, description);
+    const std::shared_ptr<GlLoan> loan = borrow(description);
     return BorrowedImage{loan->resource().image(), loan};
   };
   return Image::create(context, flags, imageFormatOfGl(format), descriptor, nullptr, {}, lend);
@@ -122,7 +98,16 @@ Ref<Image> shareTextureLevel(Context& context, cl_mem_flags flags, const Texture
       .target = kind.target,
       .face = isCubeFace(texture.target) ? texture.target - GL_TEXTURE_CUBE_MAP_POSITIVE_X : 0,
       .level = static_cast<GLuint>(texture.level)};
-  return borrowGlImage(context, flags, object, texture[GL_TEXTURE_INTERNAL_FORMAT], descriptor);
+  const auto borrow = [&](const ImageDescription& description) {
+    try {
+      return std::make_shared<GlLoan>(context.gl, object, description);
+    } catch (const Error&) {
+      const GlRelay::Texture relayed{name, kind.target, kind.binding, texture.target,
+                                     texture.level};
+      return std::make_shared<GlLoan>(context.gl, relayed, description);
+    }
+  };
+  return borrowGlImage(context, flags, texture[GL_TEXTURE_INTERNAL_FORMAT], descriptor, borrow);
 }
 
 }  // namespace
@@ -162,8 +147,11 @@ Ref<Image> shareGlRenderbuffer(Context& context, cl_mem_flags flags, cl_GLuint n
   if (ask(GL_RENDERBUFFER_SAMPLES) != 0) {
     throw Error(CL_INVALID_OPERATION, "Renderbuffer {} is multisampled.", name);
   }
-  Ref<Image> image = borrowGlImage(context, flags, {name, GL_RENDERBUFFER},
-                                   ask(GL_RENDERBUFFER_INTERNAL_FORMAT), descriptor);
+  const auto borrow = [&](const ImageDescription& description) {
+    return std::make_shared<GlLoan>(context.gl, GlObject{name, GL_RENDERBUFFER}, description);
+  };
+  Ref<Image> image =
+      borrowGlImage(context, flags, ask(GL_RENDERBUFFER_INTERNAL_FORMAT), descriptor, borrow);
   image->glOrigin = {CL_GL_OBJECT_RENDERBUFFER, name};
   return image;
 }

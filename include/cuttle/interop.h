@@ -53,12 +53,13 @@ class Interop {
 
   // The rest, and dropping a GlResource, need the objects' OpenGL context to be current.
   virtual bool drawsCurrentGlContext() = 0;
-  // The description is an image's.
+  // A description makes it an image. An image in a buffer, with packed rows, is copied by each map
+  // and unmap.
   virtual std::unique_ptr<GlResource> share(const GlObject& object,
                                             const ImageDescription& description) = 0;
-  // Later work in the stream follows earlier OpenGL commands.
+  // Of resources that are not mapped. Later work in the stream follows earlier OpenGL commands.
   virtual void map(std::span<GlResource* const> resources, NativeStream stream) = 0;
-  // Later OpenGL commands follow earlier work in the stream.
+  // Of mapped ones. Later OpenGL commands follow earlier work in the stream.
   virtual void unmap(std::span<GlResource* const> resources, NativeStream stream) = 0;
 };
 

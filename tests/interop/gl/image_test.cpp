@@ -100,6 +100,22 @@ TEST_F(GlImageTest, KernelsReadAndWriteEveryKindOfTexture) {
   }
 }
 
+TEST_F(GlImageTest, ACopiedTextureIgnoresAndKeepsThePixelStore) {
+  const GLuint name = glTexture(GL_TEXTURE_1D_ARRAY, GL_R32I, 1, {3, 2, 1});
+  std::vector<int> pixels = countingUp(6);
+  glTextureSubImage2D(name, 0, 0, 0, 3, 2, GL_RED_INTEGER, GL_INT, pixels.data());
+  const GLuint bound = glBuffer({1});
+  glBindBuffer(GL_PIXEL_UNPACK_BUFFER, bound);
+  glPixelStorei(GL_UNPACK_ROW_LENGTH, 100);
+  tripleTwice(shareTexture(GL_TEXTURE_1D_ARRAY, 0, name), "image1d_array_t", "xy", {3, 2, 1});
+  std::array<GLint, 2> state{};
+  glGetIntegerv(GL_PIXEL_UNPACK_BUFFER_BINDING, &state[0]);
+  glGetIntegerv(GL_UNPACK_ROW_LENGTH, &state[1]);
+  EXPECT_THAT(state, ElementsAre(bound, 100));
+  glGetTextureImage(name, 0, GL_RED_INTEGER, GL_INT, pixels.size() * sizeof(int), pixels.data());
+  EXPECT_EQ(pixels, ninefold(6));
+}
+
 TEST_F(GlImageTest, ABufferTextureIsAnImageOverItsBuffer) {
   const GLuint store = glBuffer(countingUp(12));
   GLuint name = 0;
