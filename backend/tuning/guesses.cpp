@@ -7,6 +7,7 @@ namespace cuttle::tuning {
 namespace {
 
 constexpr std::uint32_t kWarp = 32;
+constexpr std::uint32_t kSmallestBlock = 8;
 constexpr std::uint32_t kMostSearchedItems = 32;
 constexpr std::uint32_t kMostInstructions = 6000;  // In a thread's items together.
 constexpr std::uint32_t kWideAccessBytes = 16;
@@ -177,7 +178,7 @@ class Planner {
         return false;
       }
     }
-    if (plan.reshapes()) return volume(plan.block) >= 8;
+    if (plan.reshapes()) return volume(plan.block) >= kSmallestBlock;
     return items == 1 ? plan.groups > 1 : volume(range_.local) / items % kWarp == 0;
   }
 
@@ -185,7 +186,9 @@ class Planner {
     // Few threads go in small blocks, which reach more multiprocessors.
     const std::uint64_t threads = range_.items / volume(items);
     std::uint64_t left = traits_.hasLoadLoops ? 128 : 256;
-    while (left > kWarp && threads / left < 2 * multiprocessors_) left /= 2;
+    while (left > (traits_.hasLoadLoops ? kSmallestBlock : kWarp) &&
+           threads / left < 2 * multiprocessors_)
+      left /= 2;
 
     Shape block{1, 1, 1};
     const auto grow = [&](std::size_t d, std::uint64_t most) {

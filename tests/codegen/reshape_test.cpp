@@ -50,6 +50,17 @@ TEST(Interleave, ALoopOfVaryingLengthIsRepeatedForEachItem) {
   EXPECT_EQ(code.count("st.global.v4"), 1);
 }
 
+TEST(Interleave, OnlyATestThatItemsSeldomSplitOnRestartsThem) {
+  const std::string source = R"(kernel void k(global float* x, global float* y, int n) {
+    int i = get_global_id(0);
+    float sum = 0;
+    for (int j = 0; j < 4096; j++) if (TEST) sum += x[j];
+    y[i] = sum; })";
+  const Specialization launch = KnownLaunch(kRow).reshaped(kWarp, kFour);
+  EXPECT_EQ(Generated(source, launch, "-DTEST=i<n").count("st.global.b32"), 1);
+  EXPECT_EQ(Generated(source, launch, "-DTEST=i!=j").count("st.global.b32"), 0);
+}
+
 TEST(ShareDivisions, OnlyWhereAThreadsItemsStayInOneRow) {
   const std::string source = R"(kernel void k(global float* x, global float* y, uint width) {
     uint i = get_global_id(0); y[i] = x[i / width * 1024 + i % width]; })";

@@ -94,13 +94,19 @@ class DivergenceFinder {
     }
   }
 
-  [[nodiscard]] bool itemsSeldomDisagree(const Value* condition) const {
+  [[nodiscard]] bool itemsSeldomDisagree(const Value* condition, const Loop* loop) const {
     SmallSetVector<const Value*, 16> parts;
     parts.insert(condition);
     for (std::size_t next = 0; next < parts.size(); ++next) {
       if (result_.masks.lookup(parts[next]) == 0) continue;
       const auto* part = cast<Instruction>(parts[next]);
-      if (!keepsNeighboursTogether(*part)) return false;
+      // A counter that is compared with the id, as in `j != i`, passes between every two items.
+      const auto sweeps = [&](const Value* side) {
+        return loop != nullptr && result_.masks.lookup(side) == 0 && !loop->isLoopInvariant(side);
+      };
+      if (!keepsNeighboursTogether(*part) ||
+          (isa<ICmpInst>(part) && any_of(part->operand_values(), sweeps)))
+        return false;
       parts.insert_range(part->operand_values());
     }
     return true;
@@ -121,7 +127,7 @@ class DivergenceFinder {
       const Loop* loop = loops.getLoopFor(block);
       if (!allowsGuards_ || branch == nullptr || afterWrites.contains(block) ||
           (loop != nullptr && loop->isLoopExiting(block)) ||
-          !itemsSeldomDisagree(branch->getCondition())) {
+          !itemsSeldomDisagree(branch->getCondition(), loop)) {
         return block;
       }
       result_.guards.push_back(branch);
