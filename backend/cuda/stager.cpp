@@ -6,16 +6,19 @@
 #include <optional>
 
 #include "context.h"
+#include "cuda_memory.h"
 #include "task_pool.h"
 
 namespace cuttle {
 namespace {
 
-constexpr std::size_t kSlotBytes = std::size_t{2} << 20;
+constexpr std::size_t kLargestPieceBytes = std::size_t{4} << 20;
 constexpr std::size_t kSmallestPieceBytes = std::size_t{256} << 10;
 constexpr std::size_t kBytesWorthAThread = std::size_t{1} << 20;
 constexpr std::size_t kBytesWorthStreaming = std::size_t{8} << 20;
-constexpr std::size_t kMostLanes = 16;  // With two slots each: 64 MiB a device.
+constexpr std::size_t kMostLanes = 16;  // With two slots each: 128 MiB a device.
+// Pinning a byte takes as long as moving many, so the lanes grow only as the traffic pays for them.
+constexpr std::size_t kBytesMovedPerBytePinned = 16;
 constexpr unsigned kMostCopyThreads = 16;
 
 unsigned copyThreadCount() {
@@ -33,22 +36,25 @@ TaskPool& copyThreads() {
 // While the bus moves one slot, the thread works on the other.
 struct Stager::Lane {
   CUstream stream = nullptr;
-  void* memory = nullptr;
+  std::optional<CudaMemory> memory;
+  std::size_t slotBytes = 0;
   std::array<CUevent, 2> moved{};
 
-  void prepare() {
+  void prepare(Context& context, std::size_t pieceBytes) {
     if (stream == nullptr) {
       check(cuda().cuStreamCreateWithPriority(&stream, CU_STREAM_NON_BLOCKING, 0));
     }
     for (CUevent& event : moved) {
       if (event == nullptr) check(cuda().cuEventCreate(&event, CU_EVENT_DISABLE_TIMING));
     }
-    if (memory == nullptr) check(cuda().cuMemHostAlloc(&memory, 2 * kSlotBytes, 0));
+    if (slotBytes >= pieceBytes) return;
+    slotBytes = 0;
+    memory.emplace(context.pool(MemoryKind::Pinned), 2 * pieceBytes);
+    slotBytes = pieceBytes;
   }
 
   [[nodiscard]] Place slot(std::size_t index, const Size3& extent) const {
-    return packedPlace(Place::Kind::Pinned,
-                       reinterpret_cast<std::uint64_t>(memory) + index * kSlotBytes, extent);
+    return packedPlace(Place::Kind::Pinned, memory->address() + index * slotBytes, extent);
   }
 
   void mark(std::size_t index) const { check(cuda().cuEventRecord(moved[index], stream)); }
@@ -56,12 +62,13 @@ struct Stager::Lane {
 
 class Stager::Job : public std::enable_shared_from_this<Job> {
  public:
-  Job(Stager& stager, const Place& from, const Place& to, const Size3& extent, std::size_t threads)
+  Job(Stager& stager, const Place& from, const Place& to, const Size3& extent, std::size_t threads,
+      std::size_t pieceBytes)
       : stager_(stager),
         from_(from),
         to_(to),
-        pieces_(extent, std::clamp(std::bit_floor(volume(extent) / threads / 4),
-                                   kSmallestPieceBytes, kSlotBytes)),
+        pieceBytes_(pieceBytes),
+        pieces_(extent, pieceBytes),
         stores_(volume(extent) >= kBytesWorthStreaming ? Stores::Streaming : Stores::Cached),
         vacancies_(static_cast<int>(threads) - 1) {}
 
@@ -109,7 +116,7 @@ class Stager::Job : public std::enable_shared_from_this<Job> {
     const auto giveBack = [this](Lane* lane) { stager_.returnLane(lane); };
     const std::unique_ptr<Lane, decltype(giveBack)> lane(stager_.takeLane(isCaller), giveBack);
     if (!lane) return;
-    lane->prepare();
+    lane->prepare(stager_.context_, pieceBytes_);
     from_.isOnHost() ? upload(*lane) : download(*lane);
   }
 
@@ -146,6 +153,7 @@ class Stager::Job : public std::enable_shared_from_this<Job> {
   Stager& stager_;
   Place from_;
   Place to_;
+  std::size_t pieceBytes_;
   Pieces pieces_;
   Stores stores_;
   std::atomic<int> vacancies_;
@@ -156,9 +164,16 @@ class Stager::Job : public std::enable_shared_from_this<Job> {
 };
 
 void Stager::transfer(const Place& from, const Place& to, const Size3& extent) {
-  const std::size_t threads =
-      std::clamp<std::size_t>(volume(extent) / kBytesWorthAThread, 1, copyThreadCount());
-  std::make_shared<Job>(*this, from, to, extent, threads)->run();
+  const std::size_t bytes = volume(extent);
+  const std::size_t slotBudget = from.isOnHost() && to.isOnHost()
+                                     ? bytes
+                                     : (movedBytes_ += bytes) / kBytesMovedPerBytePinned / 2;
+  const std::size_t threads = std::clamp<std::size_t>(
+      std::min(bytes / kBytesWorthAThread, slotBudget / kSmallestPieceBytes), 1, copyThreadCount());
+  const std::size_t pieceBytes =
+      std::clamp(std::bit_floor(std::min(bytes / 4, slotBudget) / threads), kSmallestPieceBytes,
+                 kLargestPieceBytes);
+  std::make_shared<Job>(*this, from, to, extent, threads, pieceBytes)->run();
 }
 
 Stager::Lane* Stager::takeLane(bool mustHave) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <condition_variable>
 #include <memory>
 #include <mutex>
@@ -27,6 +28,7 @@ class Stager {
   void returnLane(Lane* lane);
 
   Context& context_;
+  std::atomic<std::size_t> movedBytes_ = 0;
   std::mutex mutex_;
   std::condition_variable laneReturned_;
   std::vector<Lane*> idleLanes_;
