@@ -85,8 +85,8 @@ void collectErrors(const DiagnosticInfo* diagnostic, void* errors) {
   stream << '\n';
 }
 
-// Straight-line strength reduction compares each address with all earlier ones. That took 13 s of
-// the 14 that an unrolled Blowfish needed, so large kernels go without it.
+// Two of the back end's passes take time quadratic in a kernel's addresses: most of a minute for
+// an unrolled Blowfish. Large kernels go without them.
 class BackEndPasses : public legacy::PassManager {
  public:
   explicit BackEndPasses(llvm::Module& module)
@@ -95,7 +95,8 @@ class BackEndPasses : public legacy::PassManager {
   void add(Pass* pass) override {
     std::unique_ptr<Pass> owned(pass);
     const PassInfo* info = Pass::lookupPassInfo(pass->getPassID());
-    if (isLarge_ && info != nullptr && info->getPassArgument() == "slsr") return;
+    const StringRef name = info != nullptr ? info->getPassArgument() : "";
+    if (isLarge_ && (name == "slsr" || name == "nary-reassociate")) return;
     PassManager::add(owned.release());
   }
 
