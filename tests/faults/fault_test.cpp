@@ -101,8 +101,10 @@ TEST(Faults, OutOfMemoryGivesItsNumbersAndPasses) {
 }
 
 TEST(Faults, AForkedChildIsRefusedAndTheParentCarriesOn) {
-  // A child has none of the threads whose stacks the leak sanitizer would search.
-  EXPECT_EQ(play("fork", {"LSAN_OPTIONS=detect_leaks=0"}).output, "child 0\nparent 500\n");
+#ifdef __SANITIZE_ADDRESS__
+  GTEST_SKIP() << "The sanitizer's own allocator can stay locked in a child of a threaded program.";
+#endif
+  EXPECT_EQ(play("fork").output, "child 0\nparent 500\n");
 }
 
 TEST(Faults, ExitDoesNotMindWorkInFlight) {
