@@ -183,6 +183,22 @@ TEST_F(Identity, AScalarChangesAfterAThousandLaunches) {
   EXPECT_EQ(under("always", text, "", work), expected);
 }
 
+TEST_F(Identity, OneUnevenLoopFollowsAnother) {
+  const std::string text = R"(
+    kernel void k(global uint* x, int turns) {
+      uint i = get_global_id(0), n = i;
+      for (int k = i % 5; k < turns; k++) n = n * 31 + k;
+      for (int k = i % 3; k < turns; k++) n = n * 37 + k;
+      x[i] = n;
+    })";
+  const auto work = [&](cl_kernel code) {
+    const auto out = zeros<cl_uint>(64);
+    run(code, {64}, out, 16);
+    return read(out);
+  };
+  EXPECT_EQ(under("always:16x1x1/4x1x1", text, "", work), under("0", text, "", work));
+}
+
 TEST_F(Identity, AReductionEndsWithinOneWarp) {
   const std::string text = R"(
     kernel void k(global int* sums) {

@@ -97,8 +97,11 @@ class Interleaver {
 
   // Makes each work-item's copy of the region lead to the next one's.
   void chain(const SerialRegion& region) const {
-    region.last->getSingleSuccessor()->replacePhiUsesWith(region.last,
-                                                          copyOf(region.last, count_ - 1));
+    BasicBlock* after = region.last->getSingleSuccessor();
+    BasicBlock* end = copyOf(region.last, count_ - 1);
+    after->replacePhiUsesWith(region.last, end);
+    // If another region follows at once, remapping has led to its last copy.
+    end->getTerminator()->setSuccessor(0, after);
     for (const unsigned item : seq(count_ - 1)) {
       copyOf(region.last, item)->getTerminator()->setSuccessor(0, copyOf(region.entry, item + 1));
     }
