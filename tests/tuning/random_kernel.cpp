@@ -35,7 +35,8 @@ class KernelGrammar {
       case 'L': return load();
       case 'K': return loadInLoop();
       case 'G': return guard();
-      default: return statement();
+      case 'P': return depth <= 0 ? "n += $I;\n" : privateStatement();
+      default: return cooperates_ && random_() % 2 == 0 ? exchange() : privateStatement();
     }
   }
 
@@ -110,10 +111,13 @@ class KernelGrammar {
          "lane]; MEET; }\n"});
   }
 
-  const char* statement() {
-    if (cooperates_ && random_() % 2 == 0) return exchange();
+  const char* privateStatement() {
     return pick({"n += $I;\n", "r += $F;\n", "out[i] = $I;\n", "out[i] += $F;\n",
                  "if ($G) out[i] = $I; else n ^= $I;\n", "if ($G) r = $F;\n",
+                 "if ($G) { $P$P} else { $P}\n",
+                 "for (int j = y & 1; j < 2 + (a & 1); j++) { $Pif ($G) continue; $P}\n",
+                 "switch ($I & 3) { case 0: $Pcase 1: $Pbreak; default: n++; }\n",
+                 "{ int own[4] = {x, y, n, a}; own[n & 3] += $I; n = own[x & 3]; }\n",
                  "for (int k = 0; k < turns; k++) out[i] += $K * $K;\n",
                  "for (int k = 0; k < turns; k++) r += f * $K * $K;\n",
                  "for (int k = x % 5; k < turns; k++) n = n * 31 + (int)$K;\n",
