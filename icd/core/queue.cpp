@@ -50,7 +50,7 @@ Queue::Queue(Context& context, Device& device, QueueSettings settings)
       device_(device),
       settings_(std::move(settings)),
       stream_(device.backend().createStream(
-          {.profiling = (settings_.flags & CL_QUEUE_PROFILING_ENABLE) != 0,
+          {.profiling = (settings_.flags & CL_QUEUE_PROFILING_ENABLE) != 0 || trace::isOn(),
            .priority = settings_.priority})) {}
 
 void Queue::setFlags(cl_command_queue_properties flags) {
