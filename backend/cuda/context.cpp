@@ -1,5 +1,7 @@
 #include "context.h"
 
+#include <cuttle/host.h>
+
 namespace cuttle {
 
 Context::Context(CUdevice device, const DeviceAttributes& attributes, const Target& target)
@@ -34,6 +36,22 @@ std::size_t Context::unusedMemory() const {
   std::size_t total = 0;
   check(cuda().cuMemGetInfo(&unused, &total));
   return unused;
+}
+
+void Context::reportFault(std::string_view cause) {
+  if (!faultReported_.exchange(true)) printLine(explainFault(cause, streams_.kernelsInFlight()));
+}
+
+void Context::reportIfKernelFault(CUresult result) {
+  constexpr std::array kFaults{CUDA_ERROR_ILLEGAL_ADDRESS,
+                               CUDA_ERROR_MISALIGNED_ADDRESS,
+                               CUDA_ERROR_INVALID_ADDRESS_SPACE,
+                               CUDA_ERROR_ILLEGAL_INSTRUCTION,
+                               CUDA_ERROR_INVALID_PC,
+                               CUDA_ERROR_HARDWARE_STACK_ERROR,
+                               CUDA_ERROR_LAUNCH_TIMEOUT,
+                               CUDA_ERROR_LAUNCH_FAILED};
+  if (std::ranges::count(kFaults, result) != 0) reportFault(describe(result));
 }
 
 void Context::reach(const Context& peer) const {

@@ -53,10 +53,19 @@ class Context {
   // Lets this device reach the other's memory, where the hardware can.
   void reach(const Context& peer) const;
 
-  // True for the first caller only, who reports the fault.
-  bool claimFaultReport() { return !faultReported_.exchange(true); }
+  // Prints the cause and the kernels in flight, for the first caller only.
+  void reportFault(std::string_view cause);
+
+  // Any CUDA call may be the first to meet a kernel's fault, and the program may never wait for
+  // that kernel. The caller holds no lock.
+  auto reportingFaults(const auto& work) try { return work(); } catch (const CudaError& error) {
+    reportIfKernelFault(error.result());
+    throw;
+  }
 
  private:
+  void reportIfKernelFault(CUresult result);
+
   CUdevice device_;
   CUcontext handle_ = nullptr;
   const DeviceAttributes& attributes_;

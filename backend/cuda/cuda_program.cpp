@@ -27,7 +27,7 @@ std::shared_ptr<Kernel> CudaProgram::kernel(std::size_t index) {
   if (kernels_.size() <= usableCores()) {
     for (std::size_t other = 0; other < kernels_.size(); ++other) start(other);
   }
-  wanted->generic();
+  executable_->context.reportingFaults([&] { wanted->generic(); });
   return wanted;
 }
 

@@ -20,6 +20,10 @@ CudaStream::CudaStream(Context& context, int priority)
       transfers_(context, issuer_.progress()) {}
 
 Sequence CudaStream::submit(const Command& command, const Interest& interest) {
+  return context_.reportingFaults([&] { return planAndBatch(command, interest); });
+}
+
+Sequence CudaStream::planAndBatch(const Command& command, const Interest& interest) {
   context_.idleGate().beforeSubmit();
   const std::lock_guard lock(submitMutex_);
   const Sequence sequence = last_.load(std::memory_order_relaxed) + 1;

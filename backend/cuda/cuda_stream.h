@@ -32,6 +32,7 @@ class CudaStream final : public Stream {
   void addSuspects(Suspects& suspects) { issuer_.addSuspects(suspects); }
 
  private:
+  Sequence planAndBatch(const Command& command, const Interest& interest);
   void plan(const Command& command);
   void addTimers(const std::shared_ptr<Timing>& timing);
   void orderAfter(const Use& use);

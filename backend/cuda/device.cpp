@@ -24,16 +24,18 @@ class CudaDevice final : public Device {
   void open() override { context(); }
 
   std::shared_ptr<Memory> allocate(std::size_t bytes, MemoryKind kind) override {
-    return std::make_shared<CudaMemory>(context().pool(kind), bytes);
+    return context().reportingFaults(
+        [&] { return std::make_shared<CudaMemory>(context().pool(kind), bytes); });
   }
   std::shared_ptr<Image> createImage(const ImageDescription& description) override {
-    return cuttle::createImage(context(), description);
+    return context().reportingFaults([&] { return cuttle::createImage(context(), description); });
   }
   std::shared_ptr<Program> load(std::shared_ptr<const Module> executable) override {
-    return std::make_shared<CudaProgram>(context(), std::move(executable));
+    return context().reportingFaults(
+        [&] { return std::make_shared<CudaProgram>(context(), std::move(executable)); });
   }
   std::shared_ptr<Stream> createStream(const StreamOptions& options) override {
-    return context().streams().take(options);
+    return context().reportingFaults([&] { return context().streams().take(options); });
   }
 
   Interop& interop() override { return interop_; }

@@ -203,9 +203,8 @@ void Issuer::fail(const std::exception& error) {
   progress_.abandon();
   const auto* cudaError = dynamic_cast<const CudaError*>(&error);
   const bool exiting = cudaError != nullptr && cudaError->result() == CUDA_ERROR_DEINITIALIZED;
-  if (!exiting && context_.claimFaultReport()) {
-    printLine(explainFault(cudaError != nullptr ? describe(cudaError->result()) : error.what(),
-                           context_.streams().kernelsInFlight()));
+  if (!exiting) {
+    context_.reportFault(cudaError != nullptr ? describe(cudaError->result()) : error.what());
   }
   fault_.store(CL_OUT_OF_RESOURCES, std::memory_order_release);
 }
