@@ -306,6 +306,13 @@ TEST_F(DialectTest, IncludesUtf16AndIgnoresPadding) {
                {6});
 }
 
+TEST_F(DialectTest, TheSourceMayBeUtf16) {
+  std::string wide = "\xFF\xFE";
+  for (const char c : std::string_view("kernel void k(global int* o) { *o = 6; }"))
+    wide += {c, '\0'};
+  expectOutput(build(wide), {6});
+}
+
 TEST_F(DialectTest, LanesOfAWarpShareDataAcrossAFence) {
   expectOutput(build(R"(
     kernel void k(global int* o) {

@@ -42,8 +42,15 @@ class OptionParser {
     throw Error(kCodes.at(static_cast<std::size_t>(step_)), "The option '{:.200}' {}.", word_, why);
   }
 
-  // Splits as a shell does, except that what may be C stays: a single quote inside a word, and a
-  // backslash before anything but a double quote or a space.
+  // Whether a single quote here encloses a value of several words, as in -DN='2 + 3'.
+  [[nodiscard]] bool atQuotedWords(std::string_view word) const {
+    const std::size_t end = rest_.find('\'', 1);
+    return word.ends_with('=') && end != std::string_view::npos && end > 2 &&
+           !rest_.starts_with("'\\") && std::ranges::any_of(rest_.substr(0, end), isOptionSpace);
+  }
+
+  // Splits as a shell does, except that what may be C stays: a character constant inside a word,
+  // and a backslash before anything but a double quote or a space.
   std::optional<std::string> nextWord() {
     while (!rest_.empty() && isOptionSpace(rest_.front())) rest_.remove_prefix(1);
     if (rest_.empty()) return std::nullopt;
@@ -56,8 +63,13 @@ class OptionParser {
         word += rest_.front();
       } else if (quote != 0 && c == quote) {
         quote = 0;
-      } else if (quote == 0 && (c == '"' || (c == '\'' && isOneOf(word, {"", "-I", "-D"})))) {
+      } else if (quote == 0 && (c == '"' || (c == '\'' && (isOneOf(word, {"", "-I", "-D"}) ||
+                                                           atQuotedWords(word))))) {
         quote = c;
+      } else if (quote == 0 && word.ends_with('=') &&
+                 isOneOf(rest_.substr(0, 3), {"' '", "'\"'"})) {
+        word += rest_.substr(0, 3);
+        rest_.remove_prefix(2);
       } else {
         word += c;
       }

@@ -63,10 +63,13 @@ class RecordingFiles : public llvm::vfs::ProxyFileSystem {
 
 std::string cleanSource(llvm::StringRef text) {
   std::string converted;
-  const llvm::ArrayRef bytes(text.data(), text.size());
-  if (llvm::hasUTF16ByteOrderMark(bytes) && text.size() % 2 == 0 &&
-      llvm::convertUTF16ToUTF8String(bytes, converted)) {
-    text = converted;
+  if (llvm::hasUTF16ByteOrderMark(llvm::ArrayRef(text.data(), text.size()))) {
+    // clCreateProgramWithSource drops closing nulls, which may be half of the last character.
+    std::string whole = text.str();
+    whole.resize(whole.size() + whole.size() % 2);
+    if (llvm::convertUTF16ToUTF8String(llvm::ArrayRef(whole.data(), whole.size()), converted)) {
+      text = converted;
+    }
   }
   constexpr llvm::StringRef kPadding("\0\x1A", 2);
   constexpr llvm::StringRef kMark = "\xEF\xBB\xBF";
