@@ -97,7 +97,11 @@ class Gpu {
   static cl_device_id findDevice(std::size_t index) {
     cl_platform_id platform = firstPlatform();
     cl_uint count = 0;
-    check(clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 0, nullptr, &count));
+    const cl_int status = clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 0, nullptr, &count);
+    if (status == CL_DEVICE_NOT_FOUND) {
+      throw std::runtime_error("There is no OpenCL device. `cuttle doctor` says why.");
+    }
+    check(status);
     std::vector<cl_device_id> devices(count);
     check(clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, count, devices.data(), nullptr));
     return devices[index % count];

@@ -35,21 +35,43 @@ struct Assembled {
   std::optional<std::uint32_t> spillBytes;
 };
 
-Source readSource(const std::filesystem::path& file) {
-  if (file_size(file) > kMostSourceBytes) throw std::runtime_error("The file is over 256 MiB.");
+// It may be a pipe, whose size is not known beforehand.
+std::string readWhole(const std::string& file) {
   std::ifstream stream(file, std::ios::binary);
-  if (!stream) throw std::runtime_error("Cannot read " + file.string() + ".");
-  Source source{.text = {std::istreambuf_iterator(stream), {}}};
+  if (!stream) throw std::runtime_error("Cannot read " + file + ".");
+  std::string text;
+  for (std::array<char, 1 << 16> piece{}; stream;) {
+    stream.read(piece.data(), piece.size());
+    text.append(piece.data(), stream.gcount());
+    if (text.size() > kMostSourceBytes) throw std::runtime_error("The file is over 256 MiB.");
+  }
+  return text;
+}
+
+Source readSource(std::string file) {
+  Source source{.text = readWhole(file)};
+  const bool isUtf16 = source.text.starts_with("\xFF\xFE") || source.text.starts_with("\xFE\xFF");
   if (source.text.starts_with("\x03\x02\x23\x07")) {
     source.language = Source::Language::SpirV;
-  } else {
+  } else if (!isUtf16) {
     // Diagnostics name the file. The mark is allowed only at the very start.
     if (source.text.starts_with("\xEF\xBB\xBF")) source.text.erase(0, 3);
-    const std::string name =
-        Json(file.string()).dump(-1, ' ', false, Json::error_handler_t::replace);
+    std::ranges::replace_if(file, [](unsigned char c) { return c < ' '; }, ' ');
+    const std::string name = Json(file).dump(-1, ' ', false, Json::error_handler_t::replace);
     source.text.insert(0, fmt::format("#line 1 {}\n", name));
   }
   return source;
+}
+
+// As any compiler does, finds the headers that lie beside the file.
+std::string includeFolderOf(const std::filesystem::path& file) {
+  if (!file.has_parent_path()) return "";
+  std::string option = "-I\"";
+  for (const char c : file.parent_path().string()) {
+    if (c == '"' || c == ' ') option += '\\';
+    option += c;
+  }
+  return option + "/\" ";
 }
 
 // The number in front of `words` in an assembler's log.
@@ -73,7 +95,9 @@ class Compilation {
     // Only the assembler's log tells spills from other private memory.
     const bool loads = device_ != nullptr && options.emit.empty();
     const BuildResult built = buildProgram(
-        readSource(options.file), (loads ? "-cl-nv-verbose " : "") + options.buildOptions, target_);
+        readSource(options.file),
+        (loads ? "-cl-nv-verbose " : "") + includeFolderOf(options.file) + options.buildOptions,
+        target_);
     fmt::print(stderr, "{}", built.log);
     if (!built.module) throw std::runtime_error("The build failed.");
     module_ = built.module;

@@ -1,6 +1,7 @@
 #include <CL/cl_function_types.h>
 #include <cuttle/device.h>
 #include <cuttle/disk_cache.h>
+#include <cuttle/host.h>
 #include <cuttle/installation.h>
 #include <cuttle/kernel_code.h>
 #include <fmt/core.h>
@@ -62,8 +63,12 @@ std::shared_ptr<const Module> buildProbe(const Target& target) {
                           freshText()};
   const BuildResult built = buildProgram(source, "", target);
   if (!built.module) {
-    throw std::runtime_error(fmt::format("{} Reinstall Cuttle: its compiler belongs in {}.",
-                                         built.log, privateDirectory().string()));
+    const std::string advice = setting("CUTTLE_COMPILER_MIB").empty()
+                                   ? "Reinstall Cuttle"
+                                   : "Raise CUTTLE_COMPILER_MIB, or reinstall Cuttle";
+    throw std::runtime_error(fmt::format("{} {}: its compiler belongs in {}.",
+                                         built.log.substr(0, built.log.find('\n')), advice,
+                                         privateDirectory().string()));
   }
   return built.module;
 }
@@ -76,6 +81,9 @@ std::string checkCompiler() {
 
 std::string checkCache() {
   if (cacheLimit() == 0) return "Turned off by CUTTLE_CACHE_MIB";
+  if (cacheDirectory().empty()) {
+    throw Warning("There is no home folder, so every run compiles again. Set CUTTLE_CACHE_DIR.");
+  }
   const std::string text = freshText();
   const Digest key = digestOf(text);
   writeCache(key, std::array<std::string_view, 1>{text});

@@ -49,7 +49,8 @@ class CommandLine {
   int execute(int argc, char** argv) try {
     // CLI11 does not get the program's words, since it would split one such as [a,b].
     char** end = argv + argc;
-    char** separator = std::find(argv, end, std::string_view("--"));
+    const bool runs = argc > 1 && argv[1] == std::string_view("run");
+    char** separator = runs ? std::find(argv, end, std::string_view("--")) : end;
     if (separator != end) run_.command.assign(separator + 1, end);
     app_.parse(separator - argv, argv);
     return status_;
@@ -137,7 +138,9 @@ class CommandLine {
 }  // namespace
 
 int main(int argc, char** argv) try {
-  return CommandLine().execute(argc, argv);
+  const int status = CommandLine().execute(argc, argv);
+  if (std::fflush(stdout) != 0) throw std::runtime_error("The output cannot be written.");
+  return status;
 } catch (const std::exception& error) {
   cuttle::printLine(error.what());
   return 1;

@@ -219,6 +219,40 @@ TEST_F(CommandTest, DiagnosticsNameTheFile) {
   EXPECT_THAT(run.errors, HasSubstr(source + ":2:19: error"));
 }
 
+TEST_F(CommandTest, CompileFindsHeadersBesideTheFile) {
+  const std::string folder = "l'\u00e9t\u00e9 \"\\ \\";
+  create_directory(scratchDirectory() / folder);
+  file(folder + "/step.h", "#define STEP 1");
+  const std::string source =
+      file(folder + "/\x01.cl", "#include \"step.h\"" + std::string(kTwoKernels));
+  EXPECT_EQ(data({"compile", "--json", "--", source}).size(), 2);
+}
+
+TEST_F(CommandTest, CompileReadsUtf16AndPipes) {
+  std::string wide = "\xFF\xFE";
+  for (const char c : std::string_view("kernel void k() {}\r\n")) wide += {c, '\0'};
+  EXPECT_EQ(data({"compile", "--json", file("wide.cl", wide)}).size(), 1);
+  const auto piped =
+      tool::runToEnd({"sh", "-c", R"(echo 'kernel void fed() {}' | "$0" compile /dev/stdin)",
+                      buildDirectory() / "bin/cuttle"});
+  EXPECT_THAT(piped.output, HasSubstr("fed"));
+}
+
+TEST_F(CommandTest, LostOutputIsAFailure) {
+  EXPECT_EQ(
+      tool::runToEnd({"sh", "-c", R"("$0" cache >/dev/full)", buildDirectory() / "bin/cuttle"})
+          .status,
+      1);
+}
+
+TEST_F(CommandTest, AnUnusableSettingIsNamed) {
+  EXPECT_THAT(cuttle({"cache"}, {"CUTTLE_CACHE_MIB=2G"}).errors, HasSubstr("CUTTLE_CACHE_MIB"));
+  EXPECT_THAT(cuttle({"doctor"}, {"CUTTLE_COMPILER_MIB=0"}).output,
+              ContainsRegex("compiler +failed [^\n]*CUTTLE_COMPILER_MIB"));
+  EXPECT_THAT(cuttle({"doctor"}, {"CUTTLE_CACHE_DIR=", "XDG_CACHE_HOME=", "HOME="}).output,
+              HasSubstr("no home folder"));
+}
+
 TEST_F(CommandTest, CacheFillsAndClears) {
   const Words own{"CUTTLE_CACHE_DIR=" + (scratchDirectory() / "own").string()};
   EXPECT_EQ(cuttle({"run", "--", example}, own).status, 0);

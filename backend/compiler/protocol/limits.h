@@ -2,6 +2,7 @@
 
 #include <cuttle/host.h>
 
+#include <atomic>
 #include <charconv>
 #include <cstdint>
 
@@ -16,7 +17,10 @@ inline std::uint64_t sizeSetting(const char* name, std::uint32_t mebibytes) {
   std::uint32_t value = 0;
   const auto [end, error] = std::from_chars(text.begin(), text.end(), value);
   if (error == std::errc() && end == text.end()) return value * kMebibyte;
-  if (!text.empty()) log(std::string(name) + " is not a whole number of mebibytes and is ignored.");
+  static std::atomic_flag warned;
+  if (!text.empty() && !warned.test_and_set()) {
+    printLine(std::string(name) + " is not a whole number of mebibytes and is ignored.");
+  }
   return mebibytes * kMebibyte;
 }
 
