@@ -68,9 +68,12 @@ void GraphCache::rehearse(const Grid& idle, CUstream stream) {
 
 void GraphCache::launch(std::span<const Grid* const> grids, const Dependencies& dependencies,
                         CUstream stream) {
+  const bool eager =
+      chainsEagerly_ && dependencies.empty() && std::ranges::all_of(grids, &Grid::mayStartEarly);
   const std::lock_guard lock(mutex_);
-  const auto found = std::ranges::find_if(
-      graphs_, [&](const Graph& graph) { return graph.hasShape(grids.size(), dependencies); });
+  const auto found = std::ranges::find_if(graphs_, [&](const Graph& graph) {
+    return graph.hasShape(grids.size(), dependencies, eager);
+  });
   if (found != graphs_.end()) {
     graphs_.splice(graphs_.begin(), graphs_, found);
     graphs_.front().update(grids);
@@ -80,7 +83,7 @@ void GraphCache::launch(std::span<const Grid* const> grids, const Dependencies& 
       graphs_.pop_back();
     }
     std::list<Graph> fresh(1);
-    fresh.front().build(grids, dependencies, chainsEagerly_);
+    fresh.front().build(grids, dependencies, eager);
     graphs_.splice(graphs_.begin(), fresh);
   }
   graphs_.front().launch(stream);
@@ -99,6 +102,7 @@ GraphCache::Graph::~Graph() {
 void GraphCache::Graph::build(std::span<const Grid* const> grids, const Dependencies& dependencies,
                               bool eager) {
   dependencies_ = dependencies;
+  eager_ = eager;
   check(cuda().cuGraphCreate(&graph_, 0));
   nodes_.reserve(grids.size());
   for (const Grid* grid : grids) {
@@ -110,7 +114,7 @@ void GraphCache::Graph::build(std::span<const Grid* const> grids, const Dependen
     } else if (!nodes_.empty()) {
       before.push_back(nodes_.back().handle);
     }
-    const bool followsEagerly = eager && dependencies.empty() && !before.empty();
+    const bool followsEagerly = eager && !before.empty();
     void* block = nullptr;
     const CUDA_KERNEL_NODE_PARAMS parameters = nodeParameters(*grid, block);
     CUgraphNode node = nullptr;
@@ -141,8 +145,9 @@ void GraphCache::Graph::launch(CUstream stream) const {
   check(cuda().cuGraphLaunch(executable_, stream));
 }
 
-bool GraphCache::Graph::hasShape(std::size_t size, const Dependencies& dependencies) const {
-  return nodes_.size() == size && dependencies_ == dependencies;
+bool GraphCache::Graph::hasShape(std::size_t size, const Dependencies& dependencies,
+                                 bool eager) const {
+  return nodes_.size() == size && eager_ == eager && dependencies_ == dependencies;
 }
 
 bool GraphCache::Graph::names(CUfunction function) const {

@@ -19,8 +19,8 @@ using Dependencies = std::vector<std::uint64_t>;
 // So a stream keeps graphs by their shape alone, and puts any kernels into them.
 class GraphCache {
  public:
-  // With `chainsEagerly`, a kernel is launched while the one before it ends; all must then begin
-  // with griddepcontrol.wait.
+  // With `chainsEagerly`, a kernel is launched while the one before it ends, in each chain whose
+  // grids all allow that.
   explicit GraphCache(bool chainsEagerly) : chainsEagerly_(chainsEagerly) {}
 
   void launchChain(std::span<const Grid* const> grids, CUstream stream);
@@ -42,7 +42,8 @@ class GraphCache {
     void build(std::span<const Grid* const> grids, const Dependencies& dependencies, bool eager);
     void update(std::span<const Grid* const> grids);
     void launch(CUstream stream) const;
-    [[nodiscard]] bool hasShape(std::size_t size, const Dependencies& dependencies) const;
+    [[nodiscard]] bool hasShape(std::size_t size, const Dependencies& dependencies,
+                                bool eager) const;
     [[nodiscard]] bool names(CUfunction function) const;
     [[nodiscard]] std::size_t size() const { return nodes_.size(); }
 
@@ -56,6 +57,7 @@ class GraphCache {
     CUgraph graph_ = nullptr;
     CUgraphExec executable_ = nullptr;
     Dependencies dependencies_;
+    bool eager_ = false;
     std::vector<Node> nodes_;
   };
 

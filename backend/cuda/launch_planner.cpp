@@ -71,6 +71,7 @@ class LaunchPlanner {
     Grid& grid = plan_.addGrid();
     grid.function = code_.function;
     grid.name = kernel_.name();
+    grid.mayStartEarly = !code_.isForeign;
     fillParameters(grid);
     listAccesses(grid);
     if (!coverWithOneGrid(grid)) coverWithManyGrids();

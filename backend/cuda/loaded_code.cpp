@@ -1,5 +1,6 @@
 #include "loaded_code.h"
 
+#include <compiler/client/ptx_text.h>
 #include <cuttle/disk_cache.h>
 
 #include "assembler.h"
@@ -16,6 +17,7 @@ constexpr std::size_t kRecursionStackBytes = 8192;
 LoadedCode::LoadedCode(Context& context, const Module& module, const KernelInfo& info,
                        const Specialization& wanted, Need need)
     : key(machineCodeKey(context, kernelCodeKey(module, info.name, context.target(), wanted))),
+      isForeign(isPtxText(module.bitcode)),
       context_(context) {
   specialization = wanted;
   const CurrentContext current(context.handle());

@@ -37,8 +37,9 @@ struct Grid {
 
   // It leaves room on the device, and `accesses` covers all the memory that it touches.
   bool mayOverlap = false;
-  bool reachesHost = false;  // It may write memory that the host reads directly.
-  bool isSignal = false;     // It follows all that came before it.
+  bool reachesHost = false;   // It may write memory that the host reads directly.
+  bool isSignal = false;      // It follows all that came before it.
+  bool mayStartEarly = true;  // Where chains are eager, it begins with griddepcontrol.wait.
   SmallVector<Access, 4> accesses;
 
   template <typename Block>

@@ -13,6 +13,7 @@ namespace {
 struct Node {
   KernelCall call;
   std::vector<std::size_t> after;
+  bool startsEarly = false;
 };
 
 struct Graph {
@@ -70,7 +71,12 @@ std::vector<std::size_t> sortNodes(const std::vector<Node>& nodes) {
 void launchGraph(Executable& executable, Stream& stream) {
   std::vector<Action> actions;  // Made first, so that a refused launch runs nothing.
   actions.reserve(executable.nodes.size());
-  for (const Node& node : executable.nodes) actions.push_back(node.call.action());
+  for (const Node& node : executable.nodes) {
+    // A GPU would run it, beside the kernel that it depends on.
+    requireValue(!node.startsEarly || node.call.function().awaitsEarlierGrid,
+                 "A kernel behind a programmatic edge has no griddepcontrol.wait.");
+    actions.push_back(node.call.action());
+  }
   const TaskRef start = stream.append({}, {executable.lastLaunch});
   std::vector<TaskRef> tasks(actions.size());
   for (const std::size_t index : executable.order) {
@@ -128,7 +134,10 @@ CUresult cuGraphAddDependencies(CUgraph handle, const CUgraphNode* from, const C
                        edges[i].from_port != CU_GRAPH_KERNEL_NODE_PORT_PROGRAMMATIC ||
                        edges[i].type == CU_GRAPH_DEPENDENCY_TYPE_PROGRAMMATIC,
                    "The programmatic port needs a programmatic edge.");
-      addEdge(graph->nodes[indexIn(handle, to[i])], indexIn(handle, from[i]));
+      Node& node = graph->nodes[indexIn(handle, to[i])];
+      addEdge(node, indexIn(handle, from[i]));
+      node.startsEarly |=
+          edges != nullptr && edges[i].type == CU_GRAPH_DEPENDENCY_TYPE_PROGRAMMATIC;
     }
   });
 }

@@ -163,7 +163,8 @@ CUmodule loadModule(const void* image, JitOptions options) {
     module->functions[entry.name] = Handles<Function>::add<CUfunction>(std::make_shared<Function>(
         Function{module->code, &entry, &device, registers,
                  declared > 0 ? declared : std::min(fitting, kMaxBlockThreads),
-                 kDefaultSharedBytes - entry.staticSharedBytes}));
+                 kDefaultSharedBytes - entry.staticSharedBytes,
+                 text.find("griddepcontrol.wait") != std::string_view::npos}));
   }
   if (const auto variables = module->code->variables(); !variables.empty()) {
     module->variables = std::make_shared<Allocation>(

@@ -14,6 +14,7 @@ struct Function {
   std::uint32_t registers = 0;
   std::uint32_t maxThreads = 0;
   std::uint32_t maxDynamicSharedBytes = 0;
+  bool awaitsEarlierGrid = false;  // Its module has a griddepcontrol.wait.
   int carveout = -1;
   bool isLoaded = true;
 };

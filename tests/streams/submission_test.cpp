@@ -26,6 +26,40 @@ TEST_F(Submission, ChainsOfEveryLengthKeepTheirOrderAndArguments) {
   }
 }
 
+TEST_F(Submission, KernelsGivenAsPtxKeepTheirPlaceInAChain) {
+  const std::string text = R"(.version 7.0
+.target sm_70
+.address_size 64
+.entry next(.param .u64 .ptr .global .align 4 next_param_0) {
+  .reg .b32 %r;
+  .reg .b64 %rd;
+  ld.param.u64 %rd, [next_param_0];
+  ld.global.u32 %r, [%rd];
+  add.s32 %r, %r, 1;
+  st.global.u32 [%rd], %r;
+  ret;
+})";
+  const std::size_t size = text.size();
+  const auto* bytes = reinterpret_cast<const unsigned char*>(text.data());
+  const auto program =
+      create<Program>(clCreateProgramWithBinary, context, 1, &device, &size, &bytes, nullptr);
+  check(clBuildProgram(program, 0, nullptr, "", nullptr, nullptr));
+  const Kernel next = kernel(program, "next");
+  const Kernel add = kernel(kAccumulate);
+  const auto sum = zeros<cl_uint>(1);
+  const Queue profiled = makeQueue(CL_QUEUE_PROFILING_ENABLE);
+  setArguments(next, sum);
+  setArguments(add, sum, 5U);
+  cl_uint expected = 0;
+  // A timed launch follows a signal, so there is a chain however slowly they are enqueued.
+  for (int step = 0; step < 300; ++step) {
+    check(enqueue(profiled, add, {1}));
+    check(enqueue(profiled, next, {1}, {}, Event().out()));
+    expected = expected * 31 + 5 + 1;
+  }
+  EXPECT_EQ(read(sum, profiled).front(), expected);
+}
+
 TEST_F(Submission, MoreTimedCommandsThanSignalSlotsAllGetOrderedTimes) {
   const Queue profiled = makeQueue(CL_QUEUE_PROFILING_ENABLE);
   const Kernel add = kernel(kAccumulate);
