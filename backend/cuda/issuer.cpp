@@ -34,7 +34,8 @@ void Issuer::issue(std::span<Operation> batch, Sequence last, bool mayOverlap) n
   guarded([&] {
     for (Operation& operation : batch) {
       std::visit([&](auto& step) { add(operation.sequence, step); }, operation.step);
-      if (run_.size() >= kLongestRun) launchRun();
+      // Signals that share a kernel each take a place in Progress all the same.
+      if (run_.size() >= kLongestRun || runSignals_.size() >= kLongestRun) launchRun();
     }
     // In a graph a signal is nearly free, and is seen sooner than the driver sees a kernel end.
     if (!run_.empty() || stepsSinceSignal_ >= kMostStepsUnsignalled) {
