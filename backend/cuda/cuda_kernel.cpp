@@ -8,6 +8,14 @@
 
 namespace cuttle {
 
+// A timed launch may hold the last reference, and whoever sees it end may hold the pool's lock.
+Executable::~Executable() {
+  if (!variables) return;
+  Uses uses = variables->uses();
+  context.releaseAfter(std::move(uses),
+                       [memory = std::move(variables)]() mutable { memory.reset(); });
+}
+
 CudaKernel::CudaKernel(std::shared_ptr<const Executable> executable, const KernelInfo& info,
                        bool creatorWaits)
     : executable_(std::move(executable)),

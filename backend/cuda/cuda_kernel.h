@@ -11,9 +11,15 @@ namespace cuttle {
 
 // What the kernels of one program on one device share.
 struct Executable {
+  Executable(Context& owner, std::shared_ptr<const Module> code)
+      : context(owner), module(std::move(code)) {}
+  ~Executable();
+  Executable(const Executable&) = delete;
+  Executable& operator=(const Executable&) = delete;
+
   Context& context;
   std::shared_ptr<const Module> module;
-  std::unique_ptr<CudaMemory> variables;
+  std::shared_ptr<CudaMemory> variables;
 };
 
 class CudaKernel final : public Kernel,

@@ -14,7 +14,7 @@ bool isSmall(const Module& module) { return module.kernels.size() <= std::max(8U
 }  // namespace
 
 CudaProgram::CudaProgram(Context& context, std::shared_ptr<const Module> module)
-    : executable_(std::make_shared<Executable>(Executable{context, std::move(module)})),
+    : executable_(std::make_shared<Executable>(context, std::move(module))),
       isSmall_(isSmall(*executable_->module)),
       kernels_(executable_->module->kernels.size()) {
   if (executable_->module->variableBytes > 0) initializeVariables();
@@ -57,7 +57,7 @@ void CudaProgram::initializeVariables() {
   static const KernelInfo& info = *new KernelInfo{kInitializerKernel};
   Context& context = executable_->context;
   const std::size_t bytes = executable_->module->variableBytes;
-  executable_->variables = std::make_unique<CudaMemory>(context.pool(MemoryKind::Device), bytes);
+  executable_->variables = std::make_shared<CudaMemory>(context.pool(MemoryKind::Device), bytes);
   const auto initializer = std::make_shared<CudaKernel>(executable_, info, false);
   const std::shared_ptr<Stream> stream = context.streams().take({});
   stream->submit(Fill{MemoryRegion{executable_->variables.get()}, {bytes, 1, 1}, {}, 1}, {});
