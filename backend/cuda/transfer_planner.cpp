@@ -149,11 +149,11 @@ void TransferPlanner::plan(const Fill& fill, Plan& plan) {
 
 void TransferPlanner::plan(const Prefetch& prefetch, Plan& plan) {
   const auto& memory = static_cast<const CudaMemory&>(*prefetch.span.memory);
+  plan.use(memory);
   if (memory.pool().kind() != MemoryKind::Shared || prefetch.span.size == 0 ||
       !context_.attributes().hasConcurrentManagedAccess) {
     return;
   }
-  plan.use(memory);
   plan.add(
       StreamCall{[address = memory.address() + prefetch.span.offset, bytes = prefetch.span.size,
                   device = prefetch.toHost ? CU_DEVICE_CPU : context_.device()](CUstream stream) {

@@ -125,6 +125,9 @@ cl_int clEnqueueUnmapMemObject(cl_command_queue queue, cl_mem object, void* poin
       if (mapping.isWritten) {
         work.command = mapped.writeBack(mapping, target.device());
         work.uses.push_back({&mapped, Access::Write});
+      } else if (mapping.staging) {
+        // It moves nothing, but keeps the memory from reuse: earlier commands may have its pointer.
+        work.command = cuttle::Prefetch{{mapping.staging.get(), 0, 0}};
       }
       enqueue(target, CL_COMMAND_UNMAP_MEM_OBJECT, work, {waitCount, waits, event});
     } catch (...) {
