@@ -17,10 +17,15 @@ UtilityKernels& Context::utilities() {
   return utilities_.get([this] { return std::make_unique<UtilityKernels>(*this); });
 }
 
-void Context::allocateOrThrow(std::size_t bytes, const std::function<CUresult()>& allocate) {
+void Context::allocateOrThrow(std::size_t bytes, const std::function<CUresult()>& allocate,
+                              Waiting waiting) {
   CUresult result = allocate();
   if (result == CUDA_ERROR_OUT_OF_MEMORY) {
-    housekeeper_.releaseAll();
+    if (waiting == Waiting::Allowed) {
+      housekeeper_.releaseAll();
+    } else {
+      for (MemoryPool& each : pools_) each.trim(hostNow(), waiting);
+    }
     result = allocate();
   }
   if (result == CUDA_ERROR_OUT_OF_MEMORY) {

@@ -46,7 +46,8 @@ class Context {
 
   // Calls `allocate`, and on CUDA_ERROR_OUT_OF_MEMORY again once idle memory has been given back.
   // Throws CL_MEM_OBJECT_ALLOCATION_FAILURE with the bytes asked and free. The context is current.
-  void allocateOrThrow(std::size_t bytes, const std::function<CUresult()>& allocate);
+  void allocateOrThrow(std::size_t bytes, const std::function<CUresult()>& allocate,
+                       Waiting waiting = Waiting::Allowed);
   // What CUDA has left to give.
   [[nodiscard]] std::size_t unusedMemory() const;
 

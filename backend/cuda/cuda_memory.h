@@ -10,7 +10,8 @@ namespace cuttle {
 // A block of a pool, which goes back to it together with its unfinished uses.
 class CudaMemory final : public Memory, public Resource {
  public:
-  CudaMemory(MemoryPool& pool, std::size_t bytes) : pool_(pool), block_(pool.take(bytes)) {}
+  CudaMemory(MemoryPool& pool, std::size_t bytes, Waiting waiting = Waiting::Allowed)
+      : pool_(pool), block_(pool.take(bytes, waiting)) {}
   // Memory of another owner's, of the pool's kind. `giveBack` gets its uses, in the pool's place.
   CudaMemory(MemoryPool& pool, std::uint64_t address, std::function<void(const Uses&)> giveBack)
       : pool_(pool), block_{address}, giveBack_(std::move(giveBack)) {}

@@ -46,7 +46,7 @@ std::optional<MemoryKind> kindOfHostMemory(const void* pointer) {
   return found->second.kind;
 }
 
-MemoryPool::Block MemoryPool::take(std::size_t bytes) {
+MemoryPool::Block MemoryPool::take(std::size_t bytes, Waiting waiting) {
   const std::size_t size = blockSize(bytes, kind_);
   if (std::optional<Block> block = reuse(size)) return std::move(*block);
 
@@ -56,8 +56,8 @@ MemoryPool::Block MemoryPool::take(std::size_t bytes) {
   std::unique_lock lock(mutex_);
   const bool hoarding = idleBytes_ > mostIdle;
   lock.unlock();
-  if (hoarding) trim(hostNow());
-  return allocate(size);
+  if (hoarding) trim(hostNow(), waiting);
+  return allocate(size, waiting);
 }
 
 std::optional<MemoryPool::Block> MemoryPool::reuse(std::size_t bytes) {
@@ -80,10 +80,10 @@ std::optional<MemoryPool::Block> MemoryPool::reuse(std::size_t bytes) {
   return std::move(idle_.extract(chosen).mapped());
 }
 
-MemoryPool::Block MemoryPool::allocate(std::size_t bytes) {
+MemoryPool::Block MemoryPool::allocate(std::size_t bytes, Waiting waiting) {
   const CurrentContext current(context_.handle());
   CUdeviceptr address = 0;
-  context_.allocateOrThrow(bytes, [&] {
+  const auto attempt = [&] {
     if (kind_ == MemoryKind::Device) return cuda().cuMemAlloc(&address, bytes);
     if (kind_ == MemoryKind::Shared) {
       // Managed memory can be oversubscribed, which can hang the GPU.
@@ -95,7 +95,8 @@ MemoryPool::Block MemoryPool::allocate(std::size_t bytes) {
         cuda().cuMemHostAlloc(&pinned, bytes, CU_MEMHOSTALLOC_PORTABLE | CU_MEMHOSTALLOC_DEVICEMAP);
     address = reinterpret_cast<CUdeviceptr>(pinned);
     return result;
-  });
+  };
+  context_.allocateOrThrow(bytes, attempt, waiting);
   if (kind_ != MemoryKind::Device) {
     const std::lock_guard lock(hostBlocks().mutex);
     hostBlocks().byEnd[address + bytes] = {address, kind_};
@@ -115,12 +116,13 @@ void MemoryPool::giveBack(Block block) {
   context_.housekeeper().wake();
 }
 
-void MemoryPool::trim(Nanoseconds time) {
+void MemoryPool::trim(Nanoseconds time, Waiting waiting) {
   std::vector<Block> old;
   {
     const std::lock_guard lock(mutex_);
     std::erase_if(idle_, [&](const auto& entry) {
       if (entry.second.releasedAt > time) return false;
+      if (waiting == Waiting::Forbidden && !areFinished(entry.second.uses)) return false;
       idleBytes_ -= entry.first;
       old.push_back(entry.second);
       return true;

@@ -13,6 +13,9 @@ namespace cuttle {
 
 class Context;
 
+// Host work must not wait for commands: they may be behind it in its own stream.
+enum class Waiting : std::uint8_t { Allowed, Forbidden };
+
 // Keeps released memory of one kind for reuse: allocating is slow, and freeing waits for the GPU.
 class MemoryPool {
  public:
@@ -28,16 +31,17 @@ class MemoryPool {
   [[nodiscard]] Context& context() const { return context_; }
   [[nodiscard]] MemoryKind kind() const { return kind_; }
 
-  Block take(std::size_t bytes);
+  Block take(std::size_t bytes, Waiting waiting);
   void giveBack(Block block);
 
-  // Frees the blocks that were released before `time`, once their commands have finished.
-  void trim(Nanoseconds time);
+  // Frees the blocks that were released before `time`, once their commands have finished. If it may
+  // not wait for those, it keeps their blocks.
+  void trim(Nanoseconds time, Waiting waiting = Waiting::Allowed);
   [[nodiscard]] bool holdsMemory() const;
 
  private:
   std::optional<Block> reuse(std::size_t bytes);
-  Block allocate(std::size_t bytes);
+  Block allocate(std::size_t bytes, Waiting waiting);
 
   Context& context_;
   MemoryKind kind_;

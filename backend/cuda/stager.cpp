@@ -49,7 +49,7 @@ struct Stager::Lane {
     }
     if (slotBytes >= pieceBytes) return;
     slotBytes = 0;
-    memory.emplace(context.pool(MemoryKind::Pinned), 2 * pieceBytes);
+    memory.emplace(context.pool(MemoryKind::Pinned), 2 * pieceBytes, Waiting::Forbidden);
     slotBytes = pieceBytes;
   }
 
