@@ -29,7 +29,7 @@ Sequence CudaStream::planAndBatch(const Command& command, const Interest& intere
   const Sequence sequence = last_.load(std::memory_order_relaxed) + 1;
   plan_.reset(sequence);
   plan(command);
-  for (const Use& use : plan_.inherited) orderAfter(use);
+  for (const Use& use : plan_.inherited) orderAfter(use, false);
 
   if (interest.timing || plan_.trial.tuner) {
     addTimers(interest.timing);
@@ -76,16 +76,17 @@ void CudaStream::addTimers(const std::shared_ptr<Timing>& timing) {
 
 void CudaStream::await(const Milestone& milestone) {
   const std::lock_guard lock(submitMutex_);
-  orderAfter({static_cast<CudaStream*>(milestone.stream.get()), milestone.sequence});
+  orderAfter({static_cast<CudaStream*>(milestone.stream.get()), milestone.sequence}, true);
 }
 
-void CudaStream::orderAfter(const Use& use) {
+void CudaStream::orderAfter(const Use& use, bool needsResult) {
   CudaStream& other = *use.stream;
   const Sequence sequence = use.sequence;
   if (&other == this || other.issuer_.progress().completed() >= sequence) return;
-  const auto known = std::ranges::find(awaited_, &other, &Use::stream);
-  if (known != awaited_.end() && known->sequence >= sequence) return;
-  addUse(awaited_, use);
+  Uses& awaited = needsResult ? awaitedResults_ : awaitedOwners_;
+  const auto known = std::ranges::find(awaited, &other, &Use::stream);
+  if (known != awaited.end() && known->sequence >= sequence) return;
+  addUse(awaited, use);
 
   const Sequence last = last_.load(std::memory_order_relaxed);
   Operation operation{last + 1};
@@ -96,7 +97,10 @@ void CudaStream::orderAfter(const Use& use) {
         }};
   } else {
     transfers_.expectAnyHostWrite(last + 1);
-    operation.step = HostWork{[&other, sequence] { other.wait(sequence); }};
+    operation.step = HostWork{[&other, sequence, needsResult] {
+      const cl_int status = other.wait(sequence);
+      if (status < 0 && needsResult) throw Error(status, "a command that it waited for failed");
+    }};
   }
   batcher_.add({&operation, 1}, last, true);
 }

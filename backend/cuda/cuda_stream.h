@@ -35,7 +35,8 @@ class CudaStream final : public Stream {
   Sequence planAndBatch(const Command& command, const Interest& interest);
   void plan(const Command& command);
   void addTimers(const std::shared_ptr<Timing>& timing);
-  void orderAfter(const Use& use);
+  // With `needsResult`, this stream fails if that command does.
+  void orderAfter(const Use& use, bool needsResult);
   std::optional<std::uint64_t> countForDeviceWait(CudaStream& other, Sequence sequence);
   bool poll(Sequence sequence, Sequence helpThrough);
   cl_int lastStatus(Sequence sequence);
@@ -51,7 +52,8 @@ class CudaStream final : public Stream {
   Plan plan_;
   TransferPlanner transfers_;
   std::unique_ptr<CudaMemory> printfBuffer_;
-  Uses awaited_;
+  Uses awaitedResults_;
+  Uses awaitedOwners_;
 };
 
 }  // namespace cuttle

@@ -100,6 +100,13 @@ TEST(Faults, OutOfMemoryGivesItsNumbersAndPasses) {
               ContainsRegex("error -4\\. .*[0-9]+ .*[0-9]+ .*free"));
 }
 
+TEST(Faults, AStagedCopyThatLacksMemoryDoesNotWaitForItself) {
+  for (const char* call : {"2", "3"}) {
+    const std::string failure = std::string("CUTTLE_EMULATE_FAIL=cuMemHostAlloc:") + call + ":2";
+    EXPECT_EQ(play("release-behind-write", {kEmulated, failure}).output, "finished\n");
+  }
+}
+
 TEST(Faults, AForkedChildIsRefusedAndTheParentCarriesOn) {
 #ifdef __SANITIZE_ADDRESS__
   GTEST_SKIP() << "The sanitizer's own allocator can stay locked in a child of a threaded program.";

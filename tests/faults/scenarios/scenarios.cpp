@@ -74,7 +74,7 @@ class Scenario : public OpenClTest {
       check(enqueue(timed, increment, {64}, {before}, after.out()));
       check(clWaitForEvents(1, after.address()));
     }
-    expectRight(allEqual(read(values), 3 * 17), "launches");
+    expectRight(allEqual(read(values, timed), 3 * 17), "launches");
   }
 
   void transfer() const {
@@ -215,6 +215,22 @@ void runOutOfMemory() {
   scenario.launchInBursts();
 }
 
+// The pool holds the buffer, with its unfinished write, by the time that the write pins memory.
+void releaseBehindWrite() try {
+  const Scenario scenario;
+  const std::vector<int> large(1 << 18);
+  {
+    const auto target = create<Memory>(clCreateBuffer, scenario.context, 0, 1 << 20, nullptr);
+    scenario.launch(Scenario::kernel(scenario.program, "spin"), {1}, target, cl_uint{1'000'000});
+    check(clEnqueueWriteBuffer(scenario.queue, target, CL_FALSE, 0, 1 << 20, large.data(), 0, {},
+                               {}));
+  }
+  check(clFinish(scenario.queue));
+  std::cout << "finished\n";
+} catch (const std::runtime_error& error) {
+  std::cout << "refused " << error.what() << '\n';
+}
+
 // It ends as a program would, by way of exit handlers.
 [[noreturn]] void actAsChild(const Scenario& scenario) {
   expectRight(enqueue(scenario.queue, scenario.increment, {1}) < 0, "launch in a child");
@@ -301,10 +317,15 @@ void churn(std::size_t cycles) {
 int main(int argc, char** argv) try {
   using namespace cuttle::test;
   const std::map<std::string, void (*)()> scenarios{
-      {"everything", doEverything},      {"kernel-fault", faultInKernel},
-      {"out-of-memory", runOutOfMemory}, {"fork", forkAndCarryOn},
-      {"exit", exitWithWorkInFlight},    {"printf-flood", floodPrintf},
-      {"churn", [] { churn(2000); }},    {"long-churn", [] { churn(1'000'000); }},
+      {"everything", doEverything},
+      {"kernel-fault", faultInKernel},
+      {"out-of-memory", runOutOfMemory},
+      {"fork", forkAndCarryOn},
+      {"exit", exitWithWorkInFlight},
+      {"printf-flood", floodPrintf},
+      {"churn", [] { churn(2000); }},
+      {"long-churn", [] { churn(1'000'000); }},
+      {"release-behind-write", releaseBehindWrite},
   };
   scenarios.at(argc == 2 ? argv[1] : "")();
 } catch (const std::exception& error) {
