@@ -116,6 +116,7 @@ const std::vector<SourceCase> kOldC{
      "struct Bits b = {*o + 9, 2}; *o = b.low + b.high;",
      {3}},
     {"VariadicMacros", "#define LIST(...) {__VA_ARGS__}", "int a[] = LIST(4, 5); *o = a[1];", {5}},
+    {"LongDouble", "", "long double x = *o + 1.5L; o[0] = x * 4, o[1] = sizeof x;", {6, 8}},
     {"MutualRecursion",
      R"(
        int odd(int n);

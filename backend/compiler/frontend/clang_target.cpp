@@ -19,6 +19,15 @@ class ClangTarget : public clang::TargetInfo {
  public:
   ClangTarget(const TargetInfo& spir, bool lax) : TargetInfo(spir), lax_(lax) {}
 
+  // Clang gives OpenCL a 128-bit long double, which the GPU lacks. In CUDA it is a double.
+  void adjust(clang::DiagnosticsEngine& diagnostics, clang::LangOptions& language,
+              const TargetInfo* auxiliary) override {
+    TargetInfo::adjust(diagnostics, language, auxiliary);
+    LongDoubleWidth = DoubleWidth;
+    LongDoubleAlign = DoubleAlign;
+    LongDoubleFormat = DoubleFormat;
+  }
+
   [[nodiscard]] bool isAddressSpaceSupersetOf(clang::LangAS outer,
                                               clang::LangAS inner) const override {
     using clang::LangAS;
