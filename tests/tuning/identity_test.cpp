@@ -183,6 +183,28 @@ TEST_F(Identity, AScalarChangesAfterAThousandLaunches) {
   EXPECT_EQ(under("always", text, "", work), expected);
 }
 
+TEST_F(Identity, SumsThatOverflowWrapAround) {
+  const std::string text = R"(
+    kernel void k(global int* x, int turns) {
+      char place = 0;
+      short phase = 0;
+      int mixed = 0, plain = 0;
+      for (int turn = 0; turn < turns; turn++) {
+        place += 100, phase += 25600, mixed += 0x64000000L, plain += 0x64000000;
+        x[0] += place < 0, x[1] += phase < 0, x[2] += mixed < 0, x[3] += plain < 0;
+      }
+      for (short rising = 1; rising > 0 && x[4] < 100; rising += 1000) x[4]++;
+    })";
+  const auto work = [&](cl_kernel code) {
+    const auto out = zeros<cl_int>(5);
+    run(code, {1}, out, 64);
+    return read(out);
+  };
+  for (const char* mode : {"0", "always"}) {
+    EXPECT_THAT(under(mode, text, "", work), ::testing::ElementsAre(32, 32, 32, 32, 33)) << mode;
+  }
+}
+
 TEST_F(Identity, OneUnevenLoopFollowsAnother) {
   const std::string text = R"(
     kernel void k(global uint* x, int turns) {

@@ -92,13 +92,14 @@ class Generator {
   void settleResults() {
     run("sroa");
     eachFunction(defineResults);
+    eachFunction([](Function& function) { wrapIntegers(function, true); });
     copyStructArguments(*kernel_);
     code_.isRecursive = inlineCalls(*kernel_);
     run("sroa");
     if (checksBounds_) checkBounds(*kernel_, info_, code_);
     eachFunction([](Function& function) {
       narrowCounters(function);
-      wrapIntegers(function);
+      wrapIntegers(function, false);
       zeroUndefined(function);
       preserveNullPointers(function);
     });

@@ -18,9 +18,11 @@ void narrowCounters(Function& function) {
         !is_contained(cast<PHINode>(previous)->incoming_values(), next)) {
       continue;
     }
+    // Programs count on a char or a short to wrap. An int is treated as if an int were added.
+    const bool staysInRange = isa<SExtInst>(widened) && next->getType()->isIntegerTy(32);
     Builder builder(next);
     replaceInstruction(next, builder.CreateAdd(previous, builder.CreateTrunc(step, next->getType()),
-                                               "", false, isa<SExtInst>(widened)));
+                                               "", false, staysInRange));
   }
 }
 

@@ -40,7 +40,9 @@ void checkBounds(Function& kernel, const KernelInfo& info, KernelCode& code);
 // Keeps an int counter to 32 bits when a size_t is added to it, so that its loop can be counted.
 void narrowCounters(Function& function);
 // Makes signed overflow wrap, except in loop counters and in arithmetic that only forms addresses.
-void wrapIntegers(Function& function);
+// The inliner folds what it copies, so this runs before it too, and spares what leaves the
+// function.
+void wrapIntegers(Function& function, bool isBeforeInlining);
 // Makes uninitialised values zero.
 void zeroUndefined(Function& function);
 // Keeps null a null across casts between local and generic pointers.
