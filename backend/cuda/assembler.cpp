@@ -5,6 +5,7 @@
 
 #include <cstdlib>
 #include <memory>
+#include <sstream>
 
 #include "context.h"
 #include "task_pool.h"
@@ -19,6 +20,20 @@ void stopBuildsAtExit() {
   std::atexit([] {
     if (getpid() == owner) buildThreads().stop();
   });
+}
+
+// The log gives a line's number, in PTX that the program's author has never seen.
+std::string quoteFaultyLine(const char* log, const std::string& ptx) {
+  constexpr std::string_view kLine = " line ";
+  const std::size_t at = std::string_view(log).find(kLine);
+  if (at == std::string_view::npos) return "";
+  const std::size_t number = std::strtoul(log + at + kLine.size(), nullptr, 10);
+  std::istringstream lines(ptx);
+  std::string line;
+  for (std::size_t read = 0; read < number; ++read) {
+    if (!std::getline(lines, line)) return "";
+  }
+  return fmt::format("\nLine {} of the PTX is: {:.200}\n", number, line);
 }
 
 void* optionValue(std::size_t number) { return reinterpret_cast<void*>(number); }
@@ -55,8 +70,8 @@ MachineCode assemble(const std::string& ptx, const CodeOptions& options) {
                                          ptx.size() + 1, "kernel", 0, nullptr, nullptr);
   if (result == CUDA_SUCCESS) result = cuda().cuLinkComplete(state, &image, &bytes);
   if (result != CUDA_SUCCESS) {
-    throw Error(CL_BUILD_PROGRAM_FAILURE, "The CUDA assembler reports: {}.\n{}", describe(result),
-                errors.c_str());
+    throw Error(CL_BUILD_PROGRAM_FAILURE, "The CUDA assembler reports: {}.\n{}{}", describe(result),
+                errors.c_str(), quoteFaultyLine(errors.c_str(), ptx));
   }
   return {std::string(static_cast<const char*>(image), bytes),
           options.verbose ? notes.c_str() : ""};

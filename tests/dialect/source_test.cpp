@@ -346,8 +346,9 @@ TEST_F(DialectTest, UndeclaredFunctionMustBeDefinedAsCalled) {
 }
 
 TEST_F(DialectTest, BadInlinePtxFailsTheBuild) {
-  const Program program = source(R"(kernel void k() { asm volatile("no.such.thing;"); })");
+  const Program program = source(R"(kernel void k() { asm volatile("no.such.thing 42;"); })");
   EXPECT_EQ(clBuildProgram(program, 0, nullptr, "", nullptr, nullptr), CL_BUILD_PROGRAM_FAILURE);
+  EXPECT_THAT(buildLog(program), ::testing::HasSubstr("no.such.thing 42;"));
 }
 
 }  // namespace

@@ -80,8 +80,12 @@ std::unique_ptr<TargetMachine> createTargetMachine(const Target& target) {
 void collectErrors(const DiagnosticInfo* diagnostic, void* errors) {
   if (diagnostic->getSeverity() != DS_Error) return;
   raw_string_ostream stream(*static_cast<std::string*>(errors));
-  DiagnosticPrinterRawOStream printer(stream);
-  diagnostic->print(printer);
+  if (const auto* assembly = dyn_cast<DiagnosticInfoInlineAsm>(diagnostic)) {
+    stream << "error: inline PTX: " << assembly->getMsgStr();  // Its "line" is not the source's.
+  } else {
+    DiagnosticPrinterRawOStream printer(stream);
+    diagnostic->print(printer);
+  }
   stream << '\n';
 }
 
