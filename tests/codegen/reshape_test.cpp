@@ -61,6 +61,20 @@ TEST(Interleave, OnlyATestThatItemsSeldomSplitOnRestartsThem) {
   EXPECT_EQ(Generated(source, launch, "-DTEST=i!=j").count("st.global.b32"), 0);
 }
 
+TEST(Interleave, ItemsMeetAgainAfterASwitchOfEveryValue) {
+  const Generated code(R"(kernel void k(global float* x, global int* kind) {
+    float f = x[get_global_id(0)];
+    switch (kind[get_global_id(0)] & 3) {
+      case 0: f = native_exp2(f); break;
+      case 1: f = native_log2(f); break;
+      case 2: f = native_sin(f); break;
+      case 3: f = native_cos(f);
+    }
+    x[get_global_id(0)] = f; })",
+                       KnownLaunch(kRow).reshaped(kWarp, kFour));
+  EXPECT_EQ(code.count("st.global"), 1);
+}
+
 TEST(ShareDivisions, OnlyWhereAThreadsItemsStayInOneRow) {
   const std::string source = R"(kernel void k(global float* x, global float* y, uint width) {
     uint i = get_global_id(0); y[i] = x[i / width * 1024 + i % width]; })";

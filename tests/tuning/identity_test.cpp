@@ -117,7 +117,7 @@ class Identity : public OpenClTest {
     ::testing::internal::CaptureStderr();
     const std::shared_ptr<void> checkLog(nullptr, [&](void*) {
       const std::string log = ::testing::internal::GetCapturedStderr();
-      EXPECT_THAT(log, ::testing::Not(::testing::HasSubstr("cannot be built")));
+      EXPECT_THAT(log, ::testing::Not(::testing::HasSubstr("cannot be built"))) << text;
       EXPECT_EQ(log.find("is built") != std::string::npos, mode != "0") << log;
     });
     return work(code);

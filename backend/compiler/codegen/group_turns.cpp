@@ -3,7 +3,6 @@
 #include <cuttle/error.h>
 #include <llvm/IR/IntrinsicsNVPTX.h>
 #include <llvm/Transforms/Utils/Cloning.h>
-#include <llvm/Transforms/Utils/Local.h>
 
 #include "codegen/divergence.h"
 #include "codegen/launch.h"
@@ -14,7 +13,6 @@ namespace cuttle::codegen {
 void requireUniformBarriers(Function& kernel) {
   ValueToValueMapTy map;
   Function* copy = CloneFunction(&kernel, map);
-  removeUnreachableBlocks(*copy);
   mergeExits(*copy);
   DenseMap<const Value*, DimensionMask> sources;
   for (const unsigned dimension : seq(kDimensions)) {

@@ -4,6 +4,7 @@
 #include <llvm/IR/ConstantRange.h>
 #include <llvm/IR/InlineAsm.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
+#include <llvm/Transforms/Utils/Local.h>
 
 #include "codegen/image_lowering.h"
 
@@ -91,6 +92,14 @@ BasicBlock* splitEntry(Function& function) {
 }
 
 BasicBlock* mergeExits(Function& function) {
+  // A switch that lists every value has a default that is never taken, and that is no way out.
+  for (SwitchInst* choice : collect<SwitchInst>(function)) {
+    if (!choice->defaultDestUnreachable() || choice->getNumCases() == 0) continue;
+    choice->getDefaultDest()->removePredecessor(choice->getParent());
+    choice->setDefaultDest(choice->case_begin()->getCaseSuccessor());
+    SwitchInstProfUpdateWrapper(*choice).removeCase(choice->case_begin());
+  }
+  removeUnreachableBlocks(function);
   auto* exit = BasicBlock::Create(function.getContext(), "exit", &function);
   for (Instruction* instruction : collect(function)) {
     if (isa<ReturnInst, UnreachableInst>(instruction)) {

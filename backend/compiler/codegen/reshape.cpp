@@ -5,7 +5,6 @@
 #include <cuttle/error.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 #include <llvm/Transforms/Utils/Cloning.h>
-#include <llvm/Transforms/Utils/Local.h>
 
 #include "codegen/interleave.h"
 #include "codegen/launch.h"
@@ -104,7 +103,6 @@ void runItemsOneByOne(BasicBlock& start, Function& oneItem, const Shape& items) 
 
 void reshape(Function& kernel, const KernelInfo& info, const Specialization& specialization,
              ItemLayout layout) {
-  removeUnreachableBlocks(kernel);
   introduceItemIndices(kernel, info, specialization, layout);
   if (specialization.groupsPerBlock != 0) {
     if (interleaveItems(kernel, specialization.itemsPerThread, nullptr)) return;
