@@ -112,11 +112,15 @@ void Progress::account(const Signal& signal, std::uint64_t timestamp, Nanosecond
   const Checkpoint& checkpoint = signal.checkpoint;
   if (checkpoint.role == Checkpoint::Role::Start) {
     startTimestamp_ = timestamp;
+    earliestStart_ = previous;
     if (checkpoint.timing) checkpoint.timing->start = time;
   } else if (checkpoint.role == Checkpoint::Role::End) {
     // The duration is the GPU's own, whatever the host's clock did meanwhile.
     const std::uint64_t duration = timestamp - std::min(startTimestamp_, timestamp);
     if (checkpoint.timing) {
+      // An end that would lie in the future shows that the start was placed too late.
+      checkpoint.timing->start = std::min<Nanoseconds>(
+          checkpoint.timing->start, std::max(earliestStart_, now - Nanoseconds(duration)));
       lastHostTime_ = std::min(Nanoseconds(checkpoint.timing->start + duration), now);
       checkpoint.timing->end = lastHostTime_;
     }

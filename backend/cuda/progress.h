@@ -65,6 +65,7 @@ class Progress {
   std::deque<std::pair<Sequence, Delivery>> deliveries_;
   std::uint64_t fired_ = 0;
   std::uint64_t lastTimestamp_ = 0;
+  Nanoseconds earliestStart_ = 0;
   std::uint64_t startTimestamp_ = 0;
   Nanoseconds lastHostTime_ = 0;
 };
