@@ -209,7 +209,7 @@ TEST_F(CommandTest, AReadOnlyOrMissingHomeCostsNoResult) {
     EXPECT_EQ(run.status, 0);
     EXPECT_EQ(run.errors, "");
   }
-  EXPECT_FALSE(exists(absent));
+  EXPECT_FALSE(exists(absent / ".cache"));  // NVIDIA's driver makes a folder of its own there.
 }
 
 TEST_F(CommandTest, DiagnosticsNameTheFile) {

@@ -137,10 +137,10 @@ std::array<Footprint, 2> footprintsOf(const char* scenario) {
   const std::string output = play(scenario).output;
   std::cout << output;
   std::istringstream words(output);
-  std::array<Footprint, 2> footprints;
+  std::array<Footprint, 8> footprints;
   std::string word;
   for (auto& [host, device] : footprints) words >> word >> host >> word >> device;
-  return footprints;
+  return {footprints[3], footprints[7]};
 }
 
 // The pool may grow to the most that 8 threads hold at once. Each cycle that leaked would add 1

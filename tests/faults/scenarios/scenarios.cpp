@@ -289,11 +289,12 @@ void printFootprint() {
   std::cout << "host " << pages * getpagesize() << " device " << total - unused << '\n';
 }
 
-void churn(std::size_t cycles) {
+// Eight rounds. Pools and caches of graphs may still grow during the first four.
+void churn(std::size_t cyclesAThread) {
   const Scenario scenario;
   const auto work = [&] {
     const Queue queue = scenario.makeQueue();
-    for (std::size_t i = 0; i < cycles / 16; ++i) {
+    for (std::size_t i = 0; i < cyclesAThread; ++i) {
       const auto values = create<Memory>(clCreateBuffer, scenario.context, 0, 1 << 20, nullptr);
       const Kernel increment = Scenario::kernel(scenario.program, "increment");
       Event event;
@@ -303,7 +304,7 @@ void churn(std::size_t cycles) {
     }
     check(clFinish(queue));
   };
-  for (int round = 0; round < 2; ++round) {
+  for (int round = 0; round < 8; ++round) {
     std::array<std::thread, 8> threads;
     for (std::thread& thread : threads) thread = std::thread(work);
     for (std::thread& thread : threads) thread.join();
@@ -323,8 +324,8 @@ int main(int argc, char** argv) try {
       {"fork", forkAndCarryOn},
       {"exit", exitWithWorkInFlight},
       {"printf-flood", floodPrintf},
-      {"churn", [] { churn(2000); }},
-      {"long-churn", [] { churn(1'000'000); }},
+      {"churn", [] { churn(64); }},
+      {"long-churn", [] { churn(1'000'000 / 32); }},
       {"release-behind-write", releaseBehindWrite},
   };
   scenarios.at(argc == 2 ? argv[1] : "")();
