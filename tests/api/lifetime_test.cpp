@@ -109,27 +109,30 @@ TEST_F(LifetimeTest, ThreadsShareAKernelAQueueAndTheirObjects) {
   EXPECT_THAT(read(total), ElementsAre(kThreads * kRounds));
 }
 
-// Registered before the library is loaded, so that it runs after any exit handler of the library's.
 class ExitFixture : public ApiTest {
   void TestBody() override {}
 };
 ExitFixture* leftForExit = nullptr;
 
+// Handlers run last to first. The first one here runs after CUDA has shut down, when objects can
+// still be released but no longer used.
 [[noreturn]] void exitWithLiveObjects() {
   std::atexit([] {
-    const auto values = leftForExit->buffer<int>({7});
-    const int value = leftForExit->read(values)[0];
     delete leftForExit;
-    std::fprintf(stderr, "read %d at exit\n", value);
+    std::fputs("and released\n", stderr);
   });
   leftForExit = new ExitFixture;
+  std::atexit([] {
+    const int value = leftForExit->read(leftForExit->buffer<int>({7}))[0];
+    std::fprintf(stderr, "read %d at exit ", value);
+  });
   ApiTest::fill(leftForExit->queue, leftForExit->zeros<int>(1024), 1);
   std::exit(0);
 }
 
 TEST(ExitDeathTest, ObjectsWorkAndAreReleasedInExitHandlers) {
   GTEST_FLAG_SET(death_test_style, "threadsafe");
-  EXPECT_EXIT(exitWithLiveObjects(), ::testing::ExitedWithCode(0), "read 7 at exit");
+  EXPECT_EXIT(exitWithLiveObjects(), ::testing::ExitedWithCode(0), "read 7 at exit and released");
 }
 
 }  // namespace
