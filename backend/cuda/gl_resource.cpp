@@ -34,6 +34,11 @@ class CudaGlResource final : public GlResource {
                   describe(result));
     }
     check(result);
+    // Driver 580's first mapping of a buffer missed what OpenGL had written since it was
+    // registered, and later ones did not. So the first is spent here.
+    if (isBuffer() && driver_.cuGraphicsMapResources(1, &handle_, nullptr) == CUDA_SUCCESS) {
+      driver_.cuGraphicsUnmapResources(1, &handle_, nullptr);
+    }
   }
 
   ~CudaGlResource() override {

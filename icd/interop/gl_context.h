@@ -7,7 +7,7 @@
 
 // clang-format off
 #define CUTTLE_GL_SYMBOLS(X) \
-  X(glFinish, FINISH) X(glGetError, GETERROR) X(glGetIntegerv, GETINTEGERV) \
+  X(glFinish, FINISH) X(glGetString, GETSTRING) X(glGetError, GETERROR) X(glGetIntegerv, GETINTEGERV) \
   X(glIsSync, ISSYNC) X(glClientWaitSync, CLIENTWAITSYNC) \
   X(glIsBuffer, ISBUFFER) X(glBindBuffer, BINDBUFFER) \
   X(glGetBufferParameteri64v, GETBUFFERPARAMETERI64V) \

@@ -1,5 +1,7 @@
 #include "interop/gl_objects.h"
 
+#include <cuttle/host.h>
+
 #include "interop/bound_gl_object.h"
 #include "interop/gl_formats.h"
 #include "interop/gl_loan.h"
@@ -98,14 +100,18 @@ Ref<Image> shareTextureLevel(Context& context, cl_mem_flags flags, const Texture
       .target = kind.target,
       .face = isCubeFace(texture.target) ? texture.target - GL_TEXTURE_CUBE_MAP_POSITIVE_X : 0,
       .level = static_cast<GLuint>(texture.level)};
+  // Through CUDA's array for one of several levels, kernels reach only the first layer.
+  const bool hasLevelsOfLayers =
+      kind.target == GL_TEXTURE_2D_ARRAY &&
+      (texture.level > 0 || TextureLevel{texture.gl, texture.target, 1}[GL_TEXTURE_WIDTH] != 0);
   const auto borrow = [&](const ImageDescription& description) {
     try {
-      return std::make_shared<GlLoan>(context.gl, object, description);
-    } catch (const Error&) {
-      const GlRelay::Texture relayed{name, kind.target, kind.binding, texture.target,
-                                     texture.level};
-      return std::make_shared<GlLoan>(context.gl, relayed, description);
+      if (!hasLevelsOfLayers) return std::make_shared<GlLoan>(context.gl, object, description);
+    } catch (const Error& refusal) {
+      log(fmt::format("Texture {} will be copied. {}", name, refusal.what()));
     }
+    const GlRelay::Texture relayed{name, kind.target, kind.binding, texture.target, texture.level};
+    return std::make_shared<GlLoan>(context.gl, relayed, description);
   };
   return borrowGlImage(context, flags, texture[GL_TEXTURE_INTERNAL_FORMAT], descriptor, borrow);
 }

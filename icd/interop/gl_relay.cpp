@@ -59,6 +59,12 @@ BoundGlObject bindRelayed(const GlFunctions& gl, const GlRelay::Texture& texture
 
 GlRelay::GlRelay(const GlFunctions& gl, const Texture& texture, const ImageDescription& image)
     : gl_(gl), texture_(texture), size_(image.size), format_(glPixelFormatOf(image.format)) {
+  const auto* version = reinterpret_cast<const char*>(gl.glGetString(GL_VERSION));
+  if (version != nullptr && std::string_view(version).starts_with("OpenGL ES")) {
+    throw Error(CL_INVALID_OPERATION,
+                "CUDA does not share texture {}, and OpenGL ES has no way to copy it out.",
+                texture.name);
+  }
   gl.glGenBuffers(1, &buffer_);
   const PackedTransfer transfer(gl, kPacking, buffer_);
   gl.glBufferData(kPacking.buffer, image.pixelBytes * size_[0] * size_[1] * size_[2], nullptr,

@@ -71,7 +71,10 @@ TEST_F(GlImageTest, KernelsReadAndWriteEveryKindOfTexture) {
            {GL_TEXTURE_2D, 2, {16, 8, 1}, {4, 2, 1}, "image2d_t", "xy"},
            {GL_TEXTURE_RECTANGLE, 0, {7, 5, 1}, {7, 5, 1}, "image2d_t", "xy"},
            {kFace, 0, {4, 4, 1}, {4, 4, 1}, "image2d_t", "xy"},
+           {GL_TEXTURE_2D_ARRAY, 0, {5, 3, 3}, {5, 3, 3}, "image2d_array_t", "xyzw"},
            {GL_TEXTURE_2D_ARRAY, 1, {10, 6, 3}, {5, 3, 3}, "image2d_array_t", "xyzw"},
+           {GL_TEXTURE_3D, 1, {10, 6, 8}, {5, 3, 4}, "image3d_t", "xyzw"},
+           {kFace, 1, {8, 8, 1}, {4, 4, 1}, "image2d_t", "xy"},
            {GL_TEXTURE_3D, 0, {5, 3, 4}, {5, 3, 4}, "image3d_t", "xyzw"}}) {
     SCOPED_TRACE(::testing::Message() << std::hex << target << " level " << level);
     const bool isFace = target == kFace;
