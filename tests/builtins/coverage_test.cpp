@@ -58,10 +58,14 @@ TEST_F(BuiltinTest, EveryDeclaredOverloadIsCompiled) {
     text += callOf(kOverloads[index]);
   }
   const Program program = build(text + "}", "-cl-std=CL3.0");
+  // Creating a kernel starts its compilation, so these compile side by side.
+  std::vector<Kernel> made;
+  made.reserve(kernels);
+  while (made.size() < kernels) made.push_back(kernel(program, fmt::format("k{}", made.size())));
   const auto launches = zeros<int>(1);
   for (std::size_t index = 0; index < kernels; ++index) {
     SCOPED_TRACE(kOverloads[index * kCallsInKernel]);
-    run(kernel(program, fmt::format("k{}", index)), {1}, launches, nullptr, nullptr, Local{128});
+    run(made[index], {1}, launches, nullptr, nullptr, Local{128});
   }
   EXPECT_EQ(read(launches).front(), kernels);
 }
