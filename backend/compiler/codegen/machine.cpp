@@ -4,6 +4,7 @@
 #include <cuttle/host.h>
 #include <llvm/IR/DiagnosticInfo.h>
 #include <llvm/IR/DiagnosticPrinter.h>
+#include <llvm/IR/InstIterator.h>
 #include <llvm/IR/LegacyPassManager.h>
 #include <llvm/IR/Verifier.h>
 #include <llvm/MC/TargetRegistry.h>
@@ -89,24 +90,37 @@ void collectErrors(const DiagnosticInfo* diagnostic, void* errors) {
   stream << '\n';
 }
 
+// Two passes of LLVM 22 take p[(char)(c + 7)] to lie 7 past p[c], though the sum may wrap. For one
+// of them, see https://github.com/llvm/llvm-project/pull/204278.
+bool hasNarrowSignedIndex(Function& function) {
+  return any_of(instructions(function), [](const Instruction& instruction) {
+    return isa<SExtInst>(instruction) && instruction.getType()->isIntegerTy(64) &&
+           instruction.getOperand(0)->getType()->getIntegerBitWidth() < 32 &&
+           !isa<LoadInst>(instruction.getOperand(0));
+  });
+}
+
 // Two of the back end's passes take time quadratic in a kernel's addresses: most of a minute for
 // an unrolled Blowfish. Large kernels go without them.
 class BackEndPasses : public legacy::PassManager {
  public:
   explicit BackEndPasses(llvm::Module& module)
-      : isLarge_(module.getInstructionCount() > kLargeKernelSize) {}
+      : isLarge_(module.getInstructionCount() > kLargeKernelSize),
+        hasNarrowIndex_(any_of(module, hasNarrowSignedIndex)) {}
 
   void add(Pass* pass) override {
     std::unique_ptr<Pass> owned(pass);
     const PassInfo* info = Pass::lookupPassInfo(pass->getPassID());
     const StringRef name = info != nullptr ? info->getPassArgument() : "";
     if (isLarge_ && (name == "slsr" || name == "nary-reassociate")) return;
+    if (hasNarrowIndex_ && (name == "slsr" || name == "separate-const-offset-from-gep")) return;
     PassManager::add(owned.release());
   }
 
  private:
   static constexpr unsigned kLargeKernelSize = 2000;
   bool isLarge_;
+  bool hasNarrowIndex_;
 };
 
 }  // namespace
