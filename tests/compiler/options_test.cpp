@@ -14,6 +14,7 @@ TEST_F(Options, DefineInEverySpelling) {
   EXPECT_EQ(valueOf("C", "-DC='a'"), 'a');
   EXPECT_EQ(valueOf("C + D", "-DC=' ' -DD='\"'"), ' ' + '"');
   EXPECT_EQ(valueOf("N * M", "-DN='(2 + 3)' -D M='1 + 1'"), 6);
+  EXPECT_EQ(valueOf("N * M", "-DN='2' -DM='21'"), 42);
   EXPECT_EQ(valueOf("F(3)", "-DF(x)=x*x"), 9);
   EXPECT_EQ(valueOf("A", "-DA=1 -UA -DA=2"), 2);
 }

@@ -79,6 +79,7 @@ const std::vector<SourceCase> kInlinePtx{
        asm("add.f32 %0, %1, %1;" : "=f"(sum) : "f"(3.0));
        o[1] = high, o[2] = sum;)",
      {3, 5, 6}},
+    {"OperandWithAModifier", "", R"(asm("add.s32 %0, %r1, 2;" : "=r"(*o) : "r"(*o + 40));)", {42}},
     {"BorrowAcrossStatements",
      "",
      R"(
@@ -111,6 +112,7 @@ const std::vector<SourceCase> kOldC{
      {4},
      "-cl-opt-disable"},
     {"StaticInVersion11", "static int one() { return 1; }", "*o = one();", {1}, "-cl-std=CL1.1"},
+    {"Int128", "", "*o = (unsigned __int128)(ulong)(*o - 1) * 4 >> 64;", {3}},
     {"BitFields",
      "struct Bits { uint low : 3, high : 5; };",
      "struct Bits b = {*o + 9, 2}; *o = b.low + b.high;",
@@ -259,6 +261,14 @@ const std::vector<SourceCase> kVersions{
      "add(o), atomic_fetch_add((global atomic_int*)o, 1);",
      {6},
      "-cl-std=CL2.0"},
+    {"Version3WithoutAsking",
+     "",
+     "work_group_barrier(CLK_LOCAL_MEM_FENCE, memory_scope_work_group); *o = 1;",
+     {1}},
+    {"WideAtomicsByTheirNewerName",
+     "",
+     "atomic_add((global ulong*)o, 0x300000002UL), atomic_inc(o);",
+     {3, 3}},
     {"SubGroupsInVersion12",
      "#pragma OPENCL EXTENSION cl_khr_subgroups : enable",
      "*o = sub_group_reduce_add(2);",
@@ -343,6 +353,12 @@ TEST_F(DialectTest, UndeclaredFunctionMustBeDefinedAsCalled) {
     EXPECT_EQ(clBuildProgram(program, 0, nullptr, "", nullptr, nullptr), CL_BUILD_PROGRAM_FAILURE);
     EXPECT_THAT(buildLog(program), ::testing::ContainsRegex("error: .*'later'"));
   }
+}
+
+TEST_F(DialectTest, ChosenVersionIsKept) {
+  const Program program = source("#if __OPENCL_C_VERSION__ < 200\n#error\n#endif");
+  EXPECT_EQ(clBuildProgram(program, 0, nullptr, "-cl-std=CL1.2", nullptr, nullptr),
+            CL_BUILD_PROGRAM_FAILURE);
 }
 
 TEST_F(DialectTest, BadInlinePtxFailsTheBuild) {

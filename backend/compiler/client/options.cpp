@@ -42,11 +42,12 @@ class OptionParser {
     throw Error(kCodes.at(static_cast<std::size_t>(step_)), "The option '{:.200}' {}.", word_, why);
   }
 
-  // Whether a single quote here encloses a value of several words, as in -DN='2 + 3'.
-  [[nodiscard]] bool atQuotedWords(std::string_view word) const {
+  // Whether a single quote here encloses a value, as in -DN='2' and -DN='2 + 3', and does not start
+  // a character constant.
+  [[nodiscard]] bool atQuotedValue(std::string_view word) const {
     const std::size_t end = rest_.find('\'', 1);
-    return word.ends_with('=') && end != std::string_view::npos && end > 2 &&
-           !rest_.starts_with("'\\") && std::ranges::any_of(rest_.substr(0, end), isOptionSpace);
+    return word.ends_with('=') && end != std::string_view::npos && !rest_.starts_with("'\\") &&
+           (end > 2 || std::isdigit(static_cast<unsigned char>(rest_[1])) != 0);
   }
 
   // Splits as a shell does, except that what may be C stays: a character constant inside a word,
@@ -64,7 +65,7 @@ class OptionParser {
       } else if (quote != 0 && c == quote) {
         quote = 0;
       } else if (quote == 0 && (c == '"' || (c == '\'' && (isOneOf(word, {"", "-I", "-D"}) ||
-                                                           atQuotedWords(word))))) {
+                                                           atQuotedValue(word))))) {
         quote = c;
       } else if (quote == 0 && word.ends_with('=') &&
                  isOneOf(rest_.substr(0, 3), {"' '", "'\"'"})) {
@@ -147,6 +148,7 @@ class OptionParser {
       refuse("must name CL1.0, CL1.1, CL1.2, CL2.0, CL3.0, CLC++1.0 or CLC++2021");
     }
     options_.standard = std::move(standard);
+    options_.standardIsChosen = true;
   }
 
   bool takeValued() {

@@ -53,7 +53,7 @@ class ClangTarget : public clang::TargetInfo {
     return clang::CC_SpirFunction;
   }
   [[nodiscard]] bool useFP16ConversionIntrinsics() const override { return false; }
-  [[nodiscard]] bool hasInt128Type() const override { return false; }
+  [[nodiscard]] bool hasInt128Type() const override { return true; }
   [[nodiscard]] BuiltinVaListKind getBuiltinVaListKind() const override {
     return VoidPtrBuiltinVaList;
   }

@@ -41,6 +41,7 @@ class Dialect : public clang::ExternalSemaSource {
       if (declaring) sema_.PushOnScopeChains(overload, scope, false);
       result.addDecl(overload);
     }
+    if (lax_ && !declaring) addWideAtomics(name->getName(), result);
     result.resolveKind();
     return !result.empty();
   }
@@ -62,6 +63,16 @@ class Dialect : public clang::ExternalSemaSource {
   }
 
  private:
+  // NVIDIA's atomic_add and its fellows also take 64 bits, as atom_add does.
+  void addWideAtomics(llvm::StringRef name, clang::LookupResult& result) {
+    if (!name.consume_front("atomic_")) return;
+    for (clang::NamedDecl* overload :
+         builtinsNamed(sema_.PP.getIdentifierInfo("atom_" + name.str()))) {
+      if (sema_.Context.getTypeSize(overload->getAsFunction()->getReturnType()) == 64)
+        result.addDecl(overload);
+    }
+  }
+
   void respell(clang::Token& token, const std::string& text) {
     if (text == sema_.PP.getSpelling(token)) return;
     sema_.PP.CreateString(text, token, token.getLocation(), token.getLocation());

@@ -37,11 +37,15 @@ std::string replaceAll(llvm::StringRef text, llvm::StringRef from, llvm::StringR
 }  // namespace
 
 std::string escapeRegisters(llvm::StringRef text) {
+  const bool declaresRegisters = text.contains(".reg");
   std::string escaped;
   for (std::size_t at = 0; at < text.size(); ++at) {
     escaped += text[at];
     if (text[at] != '%' || at + 1 == text.size()) continue;
     const char next = text[at + 1];
+    // This is an operand, with LLVM's modifier for a register.
+    if (next == 'r' && !declaresRegisters && at + 2 < text.size() && llvm::isDigit(text[at + 2]))
+      continue;
     if (next == '%') ++at;
     if (next == '%' || next == '_' || llvm::isAlpha(next)) escaped += '%';
   }

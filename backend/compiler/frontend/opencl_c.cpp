@@ -143,6 +143,14 @@ std::unique_ptr<llvm::Module> compileOpenClC(const Source& source, const BuildOp
   Attempt attempt = runClang(source, options, directory, context, built, false);
   if (!attempt.module && !options.standard.starts_with("CLC++")) {
     Attempt lax = runClang(source, options, directory, context, built, true);
+    if (!lax.module && !options.standardIsChosen) {
+      // NVIDIA's driver builds OpenCL C 3.0 when no version is asked for.
+      BuildOptions newest = options;
+      newest.standard = "CL3.0";
+      newest.uniformGroups = true;
+      Attempt last = runClang(source, newest, directory, context, built, true);
+      if (last.module) lax = std::move(last);
+    }
     if (lax.module && attempt.errors != 0 && !options.quiet) {
       const auto lines = llvm::split(attempt.log, '\n');
       const auto first = llvm::find_if(lines, [](auto line) { return line.contains("error: "); });

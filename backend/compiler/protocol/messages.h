@@ -26,6 +26,7 @@ struct BuildOptions {
   cl_program_binary_type output = CL_PROGRAM_BINARY_TYPE_EXECUTABLE;
   std::string standard = "CL1.2";
   std::vector<std::string> clangArguments;
+  bool standardIsChosen = false;  // By the program, rather than by default.
   bool uniformGroups = false;
   bool quiet = false;
   CodeOptions code;
