@@ -28,6 +28,7 @@ Sequence CudaStream::planAndBatch(const Command& command, const Interest& intere
   const std::lock_guard lock(submitMutex_);
   const Sequence sequence = last_.load(std::memory_order_relaxed) + 1;
   plan_.reset(sequence);
+  plan_.isAwaited = interest.blocking;
   plan(command);
   for (const Use& use : plan_.inherited) orderAfter(use, false);
 

@@ -7,9 +7,10 @@ namespace {
 
 constexpr std::size_t kShortestChain = 2;
 constexpr std::size_t kLongestReadyChain = 3;  // A kernel between two signals.
-constexpr std::size_t kShortestSparePiece = 8;
-constexpr std::uint8_t kSightingsWorthAGraph = 3;
 constexpr std::size_t kMostGraphs = 48;
+
+// Making a graph takes longer the more nodes it has, and saves only a few launches each time.
+std::size_t sightingsWorthAGraph(std::size_t length) { return 3 + length / 16; }
 
 // `block` must outlive the result.
 CUDA_KERNEL_NODE_PARAMS nodeParameters(const Grid& grid, void*& block) {
@@ -36,13 +37,11 @@ void launchAlone(const Grid& grid, CUstream stream) {
 
 void GraphCache::launchChain(std::span<const Grid* const> grids, CUstream stream) {
   // A length that keeps coming back gets a graph. Any other is made of powers of two.
+  if (grids.size() > kLongestReadyChain) noteLength(std::min(grids.size(), kLongestChain));
   while (!grids.empty()) {
     std::size_t length = std::min(grids.size(), kLongestChain);
-    std::atomic<std::uint8_t>& seen = timesSeen_[length];
-    if (length > kLongestReadyChain && seen < kSightingsWorthAGraph) {
-      ++seen;
+    if (length > kLongestReadyChain && timesSeen_[length] < sightingsWorthAGraph(length)) {
       length = std::bit_floor(length);
-      if (length < kShortestSparePiece) length = 1;
     }
     if (length < kShortestChain) {
       launchAlone(*grids.front(), stream);
@@ -51,6 +50,16 @@ void GraphCache::launchChain(std::span<const Grid* const> grids, CUstream stream
     }
     grids = grids.subspan(length);
   }
+}
+
+// Batches that a timer cuts have any length, and each of those comes up now and then.
+void GraphCache::noteLength(std::size_t length) {
+  std::atomic<std::uint8_t>& seen = timesSeen_[length];
+  if (seen < sightingsWorthAGraph(length)) {
+    seen = std::ranges::count(recentLengths_, length) > 0 ? seen + 1 : 1;
+  }
+  std::shift_right(recentLengths_.begin(), recentLengths_.end(), 1);
+  recentLengths_.front() = length;
 }
 
 void GraphCache::launchWeb(std::span<const Grid* const> grids, const Dependencies& dependencies,

@@ -61,6 +61,7 @@ class GraphCache {
     std::vector<Node> nodes_;
   };
 
+  void noteLength(std::size_t length);
   void launch(std::span<const Grid* const> grids, const Dependencies& dependencies,
               CUstream stream);
 
@@ -68,6 +69,7 @@ class GraphCache {
   std::mutex mutex_;
   std::list<Graph> graphs_;  // The last one used is first.
   std::array<std::atomic<std::uint8_t>, kLongestChain + 1> timesSeen_{};
+  std::array<std::size_t, 6> recentLengths_{};
 };
 
 void launchAlone(const Grid& grid, CUstream stream);

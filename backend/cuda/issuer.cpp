@@ -9,6 +9,7 @@ namespace cuttle {
 namespace {
 
 constexpr std::size_t kMostStepsUnsignalled = 64;
+constexpr Sequence kMostCommandsInFlight = 16384;  // CUDA holds memory for each.
 constexpr std::size_t kLongestRun = 1024;
 
 CUstream createCudaStream(int priority) {
@@ -78,7 +79,9 @@ void Issuer::add(Sequence sequence, Grid& grid) {
   run_.push_back(&grid);
   ++stepsSinceSignal_;
   hostMayLag_ |= grid.reachesHost;
-  if (grid.name != nullptr) recentKernels_.note(sequence, grid.name);
+  if (grid.name == nullptr) return;
+  recentKernels_.note(sequence, grid.name);
+  lastKernel_ = grid.name;
 }
 
 void Issuer::add(Sequence sequence, Checkpoint& checkpoint) {
@@ -136,7 +139,7 @@ void Issuer::addSignal(Sequence covers, Checkpoint checkpoint) {
   if (fires) run_.push_back(&(*signalGrids_)[hostMayLag_ ? 1 : 0]);
   // A gap between launches says nothing of how long kernels take.
   const std::size_t steps = std::min(stepsSinceSignal_, run_.size() - 1);
-  runSignals_.push_back({covers, std::move(checkpoint), 0, steps, fires});
+  runSignals_.push_back({covers, std::move(checkpoint), 0, steps, fires, lastKernel_});
   stepsSinceSignal_ = 0;
   hostMayLag_ = false;
 }
@@ -145,14 +148,16 @@ void Issuer::launchRun() {
   if (run_.empty()) return;
   deviceMayBeBusy_ = true;
   std::optional<Web> web;
-  if (mayOverlap_ && run_.size() > 2 && progress_.kernelsAreLong()) {
+  if (mayOverlap_ && run_.size() > 2 && progress_.endsLongRuns(lastKernel_)) {
     web = findDependencies(std::span(run_).first(std::min(run_.size(), kLargestWeb)));
     if (web->depth * 4 > web->kernels * 3) web.reset();
   }
 
   const Sequence covered = runSignals_.empty() ? 0 : runSignals_.back().covers;
   if (!runSignals_.empty()) {
-    for (Patience patience; !progress_.hasRoomFor(runSignals_.size()); patience.pause()) {
+    for (Patience patience; !progress_.hasRoomFor(runSignals_.size()) ||
+                            signalled() > progress_.completed() + kMostCommandsInFlight;
+         patience.pause()) {
       const CUresult result = cuda().cuStreamQuery(stream_);
       if (result != CUDA_ERROR_NOT_READY) check(result);
     }
@@ -170,6 +175,7 @@ void Issuer::launchRun() {
   }
   graphs_.launchChain(rest, stream_);
   run_.clear();
+  lastKernel_ = nullptr;
   if (covered != 0) signalled_.store(covered, std::memory_order_release);
 }
 

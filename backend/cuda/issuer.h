@@ -65,6 +65,7 @@ class Issuer {
   std::vector<const Grid*> run_;
   std::vector<Progress::Signal> runSignals_;
   std::optional<std::array<Grid, 2>> signalGrids_;  // The second publishes.
+  const char* lastKernel_ = nullptr;                // Of the program's kernels in the run.
   std::size_t stepsSinceSignal_ = 0;
   bool hostMayLag_ = false;  // A kernel since the last signal may have written host memory.
   bool deviceMayBeBusy_ = false;

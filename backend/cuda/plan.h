@@ -12,6 +12,7 @@ namespace cuttle {
 // One command on its way into a stream.
 struct Plan {
   Sequence sequence = 0;
+  bool isAwaited = false;  // The program waits for it before it submits more.
   std::vector<Operation> operations;
   std::vector<const Resource*> resources;
   Uses inherited;                           // Earlier owners' commands on its memory.

@@ -101,10 +101,11 @@ void Progress::takeSignals() {
 void Progress::account(const Signal& signal, std::uint64_t timestamp, Nanoseconds now) {
   const Nanoseconds previous = std::max(lastHostTime_, signal.issuedAt);
   const Nanoseconds time = std::max(previous, clock_.toHost(timestamp, signal.issuedAt, now));
-  if (signal.steps > 0) {
+  if (signal.steps > 0 && signal.lastKernel != nullptr) {
     const Nanoseconds launching = lastHostTime_ < signal.issuedAt ? kLaunchLatency : 0;
-    kernelsAreLong_.store(time - previous - launching > kLongKernel * Nanoseconds(signal.steps),
-                          std::memory_order_relaxed);
+    const bool isLong = time - previous - launching > kLongKernel * Nanoseconds(signal.steps);
+    endsShortRuns_[bucketOf(signal.lastKernel)].store(isLong ? nullptr : signal.lastKernel,
+                                                      std::memory_order_relaxed);
   }
   lastTimestamp_ = timestamp;
   lastHostTime_ = time;

@@ -20,8 +20,9 @@ class Progress {
     Sequence covers = 0;  // All commands up to this one are done when it fires.
     Checkpoint checkpoint;
     Nanoseconds issuedAt = 0;
-    std::size_t steps = 0;  // Kernels that ran one after another since the last signal.
-    bool fires = true;      // Otherwise it shares the time of the one before it.
+    std::size_t steps = 0;             // Kernels that ran one after another since the last signal.
+    bool fires = true;                 // Otherwise it shares the time of the one before it.
+    const char* lastKernel = nullptr;  // The Grid::name of the last of its steps that has one.
   };
 
   Progress(Context& context, CUstream stream);
@@ -44,12 +45,18 @@ class Progress {
   // The counter's value once `sequence` is done, if a signal for it is on its way.
   std::optional<std::uint64_t> countAfter(Sequence sequence);
 
-  // Whether the last kernels ran long enough for overlap to pay.
-  [[nodiscard]] bool kernelsAreLong() const {
-    return kernelsAreLong_.load(std::memory_order_relaxed);
+  // Whether the last run that ended with this kernel was slow enough for overlap to pay. It is
+  // taken to be until one has been timed.
+  [[nodiscard]] bool endsLongRuns(const char* kernel) const {
+    return endsShortRuns_[bucketOf(kernel)].load(std::memory_order_relaxed) != kernel;
   }
 
  private:
+  static constexpr std::size_t kKernelBuckets = 61;
+  static std::size_t bucketOf(const char* kernel) {
+    return std::hash<const void*>()(kernel) % kKernelBuckets;
+  }
+
   void takeSignals();
   void account(const Signal& signal, std::uint64_t timestamp, Nanoseconds now);
   void advance(Sequence sequence);
@@ -58,7 +65,7 @@ class Progress {
   CudaMemory counter_;
   CudaMemory slots_;
   std::atomic<Sequence> completed_ = 0;
-  std::atomic<bool> kernelsAreLong_ = true;
+  std::array<std::atomic<const char*>, kKernelBuckets> endsShortRuns_{};
 
   std::mutex mutex_;
   boost::circular_buffer<Signal> signals_{16};

@@ -32,12 +32,15 @@ bool slicesFitCuda(const Place& place) {
 
 void streamBytes(std::byte* to, const std::byte* from, std::size_t bytes) {
   constexpr std::size_t kLine = 64;
+  constexpr std::size_t kPage = 4096;
   const std::size_t head = std::min(bytes, -reinterpret_cast<std::uintptr_t>(to) % kLine);
   std::memcpy(to, from, head);
   std::size_t done = head;
   for (; done + kLine <= bytes; done += kLine) {
     const auto* source = reinterpret_cast<const __m128i_u*>(from + done);
     auto* target = reinterpret_cast<__m128i*>(to + done);
+    // The hardware's own prefetching stops at the end of each page.
+    _mm_prefetch(reinterpret_cast<const char*>(source) + kPage, _MM_HINT_T1);
 #pragma GCC unroll 4
     for (int part = 0; part < 4; ++part) {
       _mm_stream_si128(target + part, _mm_loadu_si128(source + part));

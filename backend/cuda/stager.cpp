@@ -12,11 +12,11 @@
 namespace cuttle {
 namespace {
 
-constexpr std::size_t kLargestPieceBytes = std::size_t{4} << 20;
+constexpr std::size_t kLargestPieceBytes = std::size_t{2} << 20;
 constexpr std::size_t kSmallestPieceBytes = std::size_t{256} << 10;
 constexpr std::size_t kBytesWorthAThread = std::size_t{1} << 20;
 constexpr std::size_t kBytesWorthStreaming = std::size_t{8} << 20;
-constexpr std::size_t kMostLanes = 16;  // With two slots each: 128 MiB a device.
+constexpr std::size_t kMostLanes = 16;  // With two slots each: 64 MiB a device.
 // Pinning a byte takes as long as moving many, so the lanes grow only as the traffic pays for them.
 constexpr std::size_t kBytesMovedPerBytePinned = 16;
 constexpr unsigned kMostCopyThreads = 16;

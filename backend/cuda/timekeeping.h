@@ -24,7 +24,7 @@ class Patience {
   void pause() {
     const Nanoseconds waited = elapsed();
     if (waited > kSpinTime) {
-      std::this_thread::sleep_for(std::chrono::nanoseconds(std::min(waited / 128, kLongestSleep)));
+      std::this_thread::sleep_for(std::chrono::nanoseconds(std::min(waited / 64, kLongestSleep)));
     } else if (waited > kYieldTime) {
       std::this_thread::yield();
     }

@@ -68,11 +68,6 @@ bool TransferPlanner::planThroughScratch(const Place& from, const Place& to, con
       hostWrites_.overlaps({from.address, from.end(extent)})) {
     return false;
   }
-  if (isWrite && volume(extent) == extent[0] && extent[0] <= kLargestPut && isLocal(to)) {
-    const std::span data(from.host(), extent[0]);
-    plan.add(context_.utilities().put(to, data));
-    return true;
-  }
   if (progress_.completed() >= lastScratchUse_) scratchUsed_ = 0;
   if (scratchUsed_ + bytes > kScratchBytes) return false;
   if (!scratch_) {
@@ -103,7 +98,9 @@ void TransferPlanner::planOnDevice(const Place& from, const Place& to, const Siz
   if (isLocal(from) && isLocal(to)) {
     byKernel = bytes <= kLargestKernelCopyOfARow || bytes != extent[0];
   } else if ((isLocal(from) && to.isOnHost()) || (from.isOnHost() && isLocal(to))) {
-    byKernel = bytes <= kLargestKernelCopyOverBus;
+    // A kernel joins the graph of the commands after it. Alone, it only adds a trip over the bus.
+    const bool isLoneWrite = plan.isAwaited && from.isOnHost() && bytes == extent[0];
+    byKernel = bytes <= kLargestKernelCopyOverBus && !isLoneWrite;
   }
   if (byKernel) {
     plan.add(context_.utilities().copy(from, to, extent));

@@ -63,7 +63,6 @@ UtilityKernels::UtilityKernels(Context& context) : context_(context) {
   signal_ = functionIn(module, "cuttle_signal");
   copy_ = functionIn(module, "cuttle_copy");
   fill_ = functionIn(module, "cuttle_fill");
-  put_ = functionIn(module, "cuttle_put");
 }
 
 Grid UtilityKernels::signal(std::uint64_t counter, std::uint64_t slots, bool publishes) const {
@@ -106,7 +105,9 @@ Grid UtilityKernels::fill(const Place& to, const Size3& extent,
 
 Grid UtilityKernels::fill(CudaImage& image, const Place& to, const Size3& extent,
                           std::span<const std::byte> pixel) {
-  constexpr std::uint32_t kRowsAThread = 4;
+  constexpr std::uint32_t kRowsAThread = 8;
+  // An image is stored in tiles, which a warp fills best if it spans several rows.
+  constexpr std::size_t kTileBytes = 64;
   struct {
     Box box;
     std::array<std::byte, 16> pixel;
@@ -115,7 +116,9 @@ Grid UtilityKernels::fill(CudaImage& image, const Place& to, const Size3& extent
   parameters.box.to = image.storage();
   parameters.box.elementBytes = pixel.size();
   std::ranges::copy(pixel, parameters.pixel.begin());
-  Grid grid = gridOver(parameters.box, to, extent);
+  Grid grid = gridOver(
+      parameters.box, to, extent,
+      extent[1] > 1 ? std::min<std::size_t>(kTileBytes / pixel.size(), 16) : kBlockThreads);
   grid.blocks[1] = (grid.blocks[1] + kRowsAThread - 1) / kRowsAThread;
   grid.mayOverlap = false;
   grid.setParameters(parameters);
@@ -129,20 +132,6 @@ Grid UtilityKernels::fill(CudaImage& image, const Place& to, const Size3& extent
   return grid;
 }
 
-Grid UtilityKernels::put(const Place& to, std::span<const std::byte> bytes) const {
-  // A warp reads parameters one cache line after another, so each block takes a single line.
-  constexpr std::size_t kLineBytes = 64;
-  const Size3 extent{bytes.size(), 1, 1};
-  Box box(to, extent, 0);
-  box.patternMask = kLargestPut - 1;
-  Grid grid = gridOver(box, to, extent, kLineBytes / box.elementBytes);
-  grid.function = put_;
-  grid.setParameters(box);
-  grid.parameters.resize(sizeof box + kLargestPut);
-  std::ranges::copy(bytes, &grid.parameters[sizeof box]);
-  return grid;
-}
-
 Grid UtilityKernels::nothing() const {
   Grid grid;
   grid.function = fill_;
@@ -152,12 +141,12 @@ Grid UtilityKernels::nothing() const {
 
 // The kernels loop in every dimension, so the grid may be smaller than the box.
 Grid UtilityKernels::gridOver(const Box& box, const Place& to, const Size3& extent,
-                              std::size_t blockThreads) const {
+                              std::size_t widestBlock) const {
   constexpr Size3 kMostBlocks{std::size_t{1} << 22, 65535, 65535};
   const std::size_t columns = extent[0] / box.elementBytes;
-  const std::size_t width = std::min(std::bit_ceil(columns), blockThreads);
+  const std::size_t width = std::min(std::bit_ceil(columns), widestBlock);
   const Size3 items{columns, extent[1], extent[2]};
-  const Size3 threads{width, std::min(blockThreads / width, extent[1]), 1};
+  const Size3 threads{width, std::min(kBlockThreads / width, extent[1]), 1};
   Grid grid;
   std::size_t blocks = 1;
   for (std::size_t axis = 0; axis < 3; ++axis) {

@@ -11,7 +11,6 @@ namespace cuttle {
 class CudaImage;
 
 inline constexpr std::size_t kSignalSlots = 4096;
-inline constexpr std::size_t kLargestPut = 4096;
 
 class UtilityKernels {
  public:
@@ -26,20 +25,19 @@ class UtilityKernels {
                           std::span<const std::byte> pattern) const;
   [[nodiscard]] Grid fill(CudaImage& image, const Place& to, const Size3& extent,
                           std::span<const std::byte> pixel);
-  // Writes bytes that travel with the launch, which saves the device a trip over the bus.
-  [[nodiscard]] Grid put(const Place& to, std::span<const std::byte> bytes) const;
   [[nodiscard]] Grid nothing() const;
 
  private:
+  static constexpr std::size_t kBlockThreads = 256;
+
   struct Box;
   [[nodiscard]] Grid gridOver(const Box& box, const Place& to, const Size3& extent,
-                              std::size_t blockThreads = 256) const;
+                              std::size_t widestBlock = kBlockThreads) const;
 
   Context& context_;
   CUfunction signal_ = nullptr;
   CUfunction copy_ = nullptr;
   CUfunction fill_ = nullptr;
-  CUfunction put_ = nullptr;
   std::array<Lazy<CUfunction>, CL_MEM_OBJECT_IMAGE1D_BUFFER - CL_MEM_OBJECT_IMAGE2D> imageFills_;
 };
 

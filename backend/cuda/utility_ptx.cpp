@@ -153,7 +153,7 @@ constexpr std::string_view kLoadFromPattern = R"(
 bool chainsEagerly(std::uint32_t architecture) { return architecture >= 90; }
 
 std::string moduleHead(std::uint32_t architecture) {
-  return fmt::format(".version 8.1\n.target sm_{}\n.address_size 64\n",
+  return fmt::format(".version 7.8\n.target sm_{}\n.address_size 64\n",
                      chainsEagerly(architecture) ? 90 : 70);
 }
 
@@ -178,8 +178,7 @@ std::string utilityPtx(std::uint32_t architecture) {
              fmt::arg("startNext",
                       chainsEagerly(architecture) ? "griddepcontrol.launch_dependents;" : "")) +
          boxKernel(architecture, "cuttle_copy", 96, kLoadFromMemory) +
-         boxKernel(architecture, "cuttle_fill", 192, kLoadFromPattern) +
-         boxKernel(architecture, "cuttle_put", 64 + kLargestPut, kLoadFromPattern);
+         boxKernel(architecture, "cuttle_fill", 192, kLoadFromPattern);
 }
 
 std::string imageFillPtx(std::uint32_t architecture, cl_mem_object_type type) {
