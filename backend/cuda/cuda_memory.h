@@ -27,7 +27,11 @@ class CudaMemory final : public Memory, public Resource {
   CudaMemory& operator=(const CudaMemory&) = delete;
 
   [[nodiscard]] std::uint64_t address() const override { return block_.address; }
-  [[nodiscard]] std::vector<Milestone> users() const override { return unfinishedUses(); }
+  [[nodiscard]] std::vector<Milestone> users() const override {
+    Uses all = uses();
+    for (const Use& use : inheritedUses()) addUse(all, use);
+    return unfinishedOf(all);
+  }
 
   [[nodiscard]] std::byte* host() const { return reinterpret_cast<std::byte*>(block_.address); }
   [[nodiscard]] MemoryPool& pool() const { return pool_; }

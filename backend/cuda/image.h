@@ -25,7 +25,7 @@ class CudaImage final : public Image, public Resource {
   CudaImage(const CudaImage&) = delete;
   CudaImage& operator=(const CudaImage&) = delete;
 
-  [[nodiscard]] std::vector<Milestone> users() const override { return unfinishedUses(); }
+  [[nodiscard]] std::vector<Milestone> users() const override { return unfinishedOf(uses()); }
 
   // Null for an image over a buffer. A 1D array has height 0, and its layers are slices.
   [[nodiscard]] CUarray array() const { return array_; }

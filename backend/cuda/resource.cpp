@@ -32,9 +32,9 @@ Uses Resource::uses() const {
   return uses_;
 }
 
-std::vector<Milestone> Resource::unfinishedUses() const {
+std::vector<Milestone> unfinishedOf(const Uses& uses) {
   std::vector<Milestone> milestones;
-  for (const Use& use : uses()) {
+  for (const Use& use : uses) {
     if (use.stream->hasEnded(use.sequence)) continue;
     milestones.push_back(
         {std::shared_ptr<Stream>(std::shared_ptr<void>(), use.stream), use.sequence});

@@ -18,6 +18,7 @@ struct Use {
 using Uses = SmallVector<Use, 2>;
 
 bool areFinished(const Uses& uses);
+std::vector<Milestone> unfinishedOf(const Uses& uses);
 void waitFor(const Uses& uses);
 // Keeps one use a stream: its last.
 void addUse(Uses& uses, const Use& use);
@@ -28,7 +29,6 @@ class Resource {
   void noteUse(CudaStream& stream, Sequence sequence) const;
   // The last use by each stream, finished or not.
   [[nodiscard]] Uses uses() const;
-  [[nodiscard]] std::vector<Milestone> unfinishedUses() const;
 
  private:
   mutable std::mutex mutex_;

@@ -150,6 +150,8 @@ std::vector<std::uint64_t> Buffer::publishAddresses() {
   const std::lock_guard lock(addressMutex_);
   for (Device* device : context().devices().subspan(publishedAddresses_.size())) {
     publishedAddresses_.push_back(addressOn(*device));
+    // A kernel that follows a stored address is not ordered after the memory's earlier owner.
+    for (const Milestone& user : storage().users(*device)) user.stream->wait(user.sequence);
     context().addressedBuffers.add(publishedAddresses_.back(), size(), this);
   }
   return publishedAddresses_;
