@@ -110,7 +110,7 @@ CUDA_ARRAY3D_DESCRIPTOR describeArray(const ImageDescription& image) {
   const bool isLayered =
       image.type == CL_MEM_OBJECT_IMAGE1D_ARRAY || image.type == CL_MEM_OBJECT_IMAGE2D_ARRAY;
   const int dimensions = sampledDimensions(image.type);
-  CUDA_ARRAY3D_DESCRIPTOR array{};
+  CUDA_ARRAY3D_DESCRIPTOR array{.Format = CU_AD_FORMAT_FLOAT};
   array.Width = image.size[0];
   array.Height = dimensions >= 2 ? image.size[1] : 0;
   array.Depth = dimensions == 3 || isLayered ? image.size[2] : 0;
