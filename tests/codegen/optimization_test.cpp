@@ -115,6 +115,14 @@ TEST(HoistLoads, PassOnlyStoresThatCannotChangeThem) {
       Generated(source, KnownLaunch(kLine).overlapping()).countBefore("ld.global", "st.global"), 1);
 }
 
+TEST(MultiplyAdds, AreNotFactored) {
+  const Generated code(R"(kernel void k(global int2* v) {
+    int2 x = v[0], y = v[1];
+    for (int k = 0; k < 2; k++) { x = y * x + y; y = x * y + x; }
+    v[0] = y; })");
+  EXPECT_EQ(code.count("mad.lo.s32") - code.countBefore("mad.lo.s32", "ld.global"), 8);
+}
+
 TEST(Reciprocals, ReplaceDivisionByWhatTheLaunchFixes) {
   const std::string head = "kernel void k(global int* x, int a, int b) { int i = *x; *x = ";
   for (const char* quotient :

@@ -102,6 +102,7 @@ class Generator {
       wrapIntegers(function, false);
       zeroUndefined(function);
       preserveNullPointers(function);
+      hideRepeatedAddends(function);
     });
     run("lower-expect,simplifycfg," + kSimplify +
         (options_.relaxedMath ? ",reassociate," + kCombine : ""));
@@ -203,6 +204,7 @@ class Generator {
   }
 
   void emit() {
+    eachFunction(revealRepeatedAddends);
     eachFunction([&](Function& function) { revealApproximateOperands(function, info_); });
     eachFunction(gatherWarpsAtBarriers);
     mapThreads(*kernel_, info_, specialization_, layout_, code_.takesAnyBlock);

@@ -43,6 +43,8 @@ void narrowCounters(Function& function);
 // The inliner folds what it copies, so this runs before it too, and spares what leaves the
 // function.
 void wrapIntegers(Function& function, bool isBeforeInlining);
+// Keeps LLVM from factoring integer multiply-adds that compute data.
+void hideRepeatedAddends(Function& function);
 // Makes uninitialised values zero.
 void zeroUndefined(Function& function);
 // Keeps null a null across casts between local and generic pointers.
@@ -119,6 +121,7 @@ void prefetchAhead(Function& kernel);
 
 // ---- Meeting the runtime.
 
+void revealRepeatedAddends(Function& function);
 // Undoes hideApproximateOperands, in a way that the assembler cannot fold either.
 void revealApproximateOperands(Function& function, const KernelInfo& info);
 // Keeps a barrier from holding up a thread that others in its warp spin for.
