@@ -9,7 +9,9 @@ namespace {
 constexpr std::uint32_t kWarp = 32;
 constexpr std::uint32_t kSmallestBlock = 8;
 constexpr std::uint32_t kMostSearchedItems = 32;
-constexpr std::uint32_t kMostInstructions = 6000;  // In a thread's items together.
+// In a thread's items together: of a first guess, which a program may wait for, and of later plans.
+constexpr std::uint64_t kMostGuessedInstructions = 6000;
+constexpr std::uint64_t kMostSearchedInstructions = 24'000;
 constexpr std::uint32_t kWideAccessBytes = 16;
 // The threads that keep a multiprocessor busy, when each has loops to overlap and when it has not.
 constexpr std::uint64_t kLoopingThreads = 200;
@@ -59,7 +61,8 @@ class Planner {
     if (traits_.hasLoadLoops) {
       // Items in one thread share the loads that do not depend on their id.
       const bool flat = range_.global[across_] == 1;
-      const std::uint32_t along = scatter(lanes_) < kScattered || !flat ? 4 : 1;
+      const std::uint32_t along =
+          !flat || (scatter(lanes_) < kScattered && sharesLoads(lanes_)) ? 4 : 1;
       offer(along, sharesLoads(across_) ? 4 : 1);
       offer(2, 2);
       offer(1, 4);
@@ -154,14 +157,15 @@ class Planner {
 
   [[nodiscard]] bool sharesLoads(std::size_t d) const { return traits_.sharedPercent[d] >= 20; }
 
-  [[nodiscard]] bool compilesQuickly(const Shape& items) const {
-    return volume(items) == 1 || volume(items) * traits_.instructions <= kMostInstructions;
+  [[nodiscard]] bool isWithin(const Shape& items, std::uint64_t instructions) const {
+    return volume(items) == 1 || volume(items) * traits_.instructions <= instructions;
   }
 
   // Whether enough threads are left to fill the device.
   [[nodiscard]] bool isAffordable(const Shape& items) const {
     const std::uint64_t needed = traits_.hasLoadLoops ? kLoopingThreads : kStreamingThreads;
-    return range_.items / volume(items) >= multiprocessors_ * needed && compilesQuickly(items);
+    return range_.items / volume(items) >= multiprocessors_ * needed &&
+           isWithin(items, kMostGuessedInstructions);
   }
 
   [[nodiscard]] bool leavesRoom(const Shape& items) const {
@@ -170,7 +174,9 @@ class Planner {
 
   [[nodiscard]] bool fits(const Plan& plan) const {
     const std::uint64_t items = volume(plan.items);
-    if (!plan.isLegal() || items > kMostSearchedItems || !compilesQuickly(plan.items)) return false;
+    if (!plan.isLegal() || items > kMostSearchedItems ||
+        !isWithin(plan.items, kMostSearchedInstructions))
+      return false;
     for (std::size_t d = 0; d < 3; ++d) {
       if (plan.reshapes()
               ? std::uint64_t{plan.block[d]} * plan.items[d] > std::bit_ceil(range_.global[d])
@@ -186,8 +192,8 @@ class Planner {
     // Few threads go in small blocks, which reach more multiprocessors.
     const std::uint64_t threads = range_.items / volume(items);
     std::uint64_t left = traits_.hasLoadLoops ? 128 : 256;
-    while (left > (traits_.hasLoadLoops ? kSmallestBlock : kWarp) &&
-           threads / left < 2 * multiprocessors_)
+    const bool walksRows = traits_.hasLoadLoops && scatter(lanes_) >= kScattered / 2;
+    while (left > (walksRows ? kSmallestBlock : kWarp) && threads / left < 2 * multiprocessors_)
       left /= 2;
 
     Shape block{1, 1, 1};
