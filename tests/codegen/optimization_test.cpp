@@ -123,6 +123,14 @@ TEST(MultiplyAdds, AreNotFactored) {
   EXPECT_EQ(code.count("mad.lo.s32") - code.countBefore("mad.lo.s32", "ld.global"), 8);
 }
 
+TEST(SumsOfShorts, AreNeverPacked) {
+  for (const char* value : {"v[1] + (short2)(1, 2)", "v[1] / v[2]", "add_sat(v[1], v[2])",
+                            "popcount(v[1])", "v[1] - (short2)(3)"}) {
+    const Generated code(std::string("kernel void k(global short2* v) { v[0] = ") + value + "; }");
+    EXPECT_EQ(code.count("add.s16x2") + code.count("add.u16x2"), 0) << value;
+  }
+}
+
 TEST(Reciprocals, ReplaceDivisionByWhatTheLaunchFixes) {
   const std::string head = "kernel void k(global int* x, int a, int b) { int i = *x; *x = ";
   for (const char* quotient :
