@@ -35,13 +35,6 @@ std::size_t blockSize(std::size_t bytes, MemoryKind kind) {
   return std::max(step, (bytes + step - 1) / step * step);
 }
 
-// CUDA packs blocks under a large page at any multiple of 512 bytes. Contended atomics measured
-// slower at such addresses than at round ones. Returns 0 where CUDA's choice will do.
-std::size_t extraAlignment(std::size_t bytes) {
-  constexpr std::size_t kAlignment = std::size_t{64} << 10;
-  return bytes >= 2 * kAlignment && bytes + kAlignment <= kLargePageBytes ? kAlignment : 0;
-}
-
 }  // namespace
 
 std::optional<MemoryKind> kindOfHostMemory(const void* pointer) {
@@ -89,10 +82,9 @@ std::optional<MemoryPool::Block> MemoryPool::reuse(std::size_t bytes) {
 
 MemoryPool::Block MemoryPool::allocate(std::size_t bytes, Waiting waiting) {
   const CurrentContext current(context_.handle());
-  const std::size_t alignment = kind_ == MemoryKind::Device ? extraAlignment(bytes) : 0;
   CUdeviceptr address = 0;
   const auto attempt = [&] {
-    if (kind_ == MemoryKind::Device) return cuda().cuMemAlloc(&address, bytes + alignment);
+    if (kind_ == MemoryKind::Device) return cuda().cuMemAlloc(&address, bytes);
     if (kind_ == MemoryKind::Shared) {
       // Managed memory can be oversubscribed, which can hang the GPU.
       if (bytes > context_.unusedMemory()) return CUDA_ERROR_OUT_OF_MEMORY;
@@ -109,8 +101,7 @@ MemoryPool::Block MemoryPool::allocate(std::size_t bytes, Waiting waiting) {
     const std::lock_guard lock(hostBlocks().mutex);
     hostBlocks().byEnd[address + bytes] = {address, kind_};
   }
-  const std::size_t skipped = alignment == 0 ? 0 : -address % alignment;
-  return {.address = address + skipped, .bytes = bytes, .skipped = skipped};
+  return {address, bytes};
 }
 
 void MemoryPool::giveBack(Block block) {
@@ -147,7 +138,7 @@ void MemoryPool::trim(Nanoseconds time, Waiting waiting) {
     if (kind_ == MemoryKind::Pinned) {
       cuda().cuMemFreeHost(reinterpret_cast<void*>(block.address));
     } else {
-      cuda().cuMemFree(block.address - block.skipped);
+      cuda().cuMemFree(block.address);
     }
   }
 }

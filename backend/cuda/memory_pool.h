@@ -24,7 +24,6 @@ class MemoryPool {
     std::size_t bytes = 0;
     Uses uses;
     Nanoseconds releasedAt = 0;
-    std::size_t skipped = 0;  // Bytes of the allocation before `address`.
   };
 
   MemoryPool(Context& context, MemoryKind kind) : context_(context), kind_(kind) {}
