@@ -15,7 +15,6 @@
 namespace cuttle::tool {
 namespace {
 
-constexpr std::uintmax_t kMostSourceBytes = 256 << 20;
 constexpr std::uint32_t kAssumedDriver = 13000;
 
 constexpr auto kKernelColumns = std::to_array<Field>({
@@ -43,7 +42,7 @@ std::string readWhole(const std::string& file) {
   for (std::array<char, 1 << 16> piece{}; stream;) {
     stream.read(piece.data(), piece.size());
     text.append(piece.data(), stream.gcount());
-    if (text.size() > kMostSourceBytes) throw std::runtime_error("The file is over 256 MiB.");
+    if (text.size() > kMaxSourceBytes) throw std::runtime_error("The file is over 256 MiB.");
   }
   return text;
 }

@@ -13,8 +13,6 @@ namespace {
 
 using BuildCallback = void(CL_CALLBACK*)(cl_program, void*);
 
-constexpr size_t kMaxSourceBytes = size_t{256} << 20;
-
 void checkSourceSize(size_t bytes) {
   if (bytes > kMaxSourceBytes) {
     throw Error(CL_INVALID_VALUE, "The program has {} bytes or more; the limit is {}.", bytes,

@@ -13,6 +13,8 @@
 
 namespace cuttle {
 
+inline constexpr std::size_t kMaxSourceBytes = std::size_t{256} << 20;  // SPIR-V too.
+
 struct Target {
   std::uint32_t architecture = 0;   // 90 for sm_90.
   std::uint32_t driverVersion = 0;  // As cuDriverGetVersion gives it; it limits the PTX version.

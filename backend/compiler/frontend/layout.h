@@ -18,7 +18,6 @@ namespace cuttle {
 
 // The address spaces of portable IR.
 namespace spir {
-inline constexpr unsigned kPrivate = 0;
 inline constexpr unsigned kGlobal = 1;
 inline constexpr unsigned kConstant = 2;
 inline constexpr unsigned kLocal = 3;

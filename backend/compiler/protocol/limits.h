@@ -9,7 +9,6 @@
 namespace cuttle {
 
 inline constexpr std::uint64_t kMebibyte = std::uint64_t{1} << 20;
-inline constexpr std::uint64_t kMaxSourceBytes = 256 * kMebibyte;
 
 // An environment variable that counts mebibytes, in bytes.
 inline std::uint64_t sizeSetting(const char* name, std::uint32_t mebibytes) {
