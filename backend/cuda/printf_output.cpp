@@ -175,8 +175,22 @@ class Printer {
 
   template <typename Number>
   void appendNumber(const char* length, char letter, Number value) {
-    const std::string format = "%" + std::string(flags_) + "*.*" + length + letter;
     char text[kMaxPrintfFieldWidth + 512];  // A double has up to 309 digits before its point.
+    // The commonest conversions, which to_chars makes several times faster than snprintf.
+    if (flags_.empty() && width_ == 0) {
+      if constexpr (std::is_integral_v<Number>) {
+        if (precision_ < 0 && (letter == 'd' || letter == 'u')) {
+          out_.append(text, std::to_chars(text, std::end(text), value).ptr);
+          return;
+        }
+      } else if (letter == 'f') {
+        const int digits = precision_ < 0 ? 6 : precision_;
+        out_.append(
+            text, std::to_chars(text, std::end(text), value, std::chars_format::fixed, digits).ptr);
+        return;
+      }
+    }
+    const std::string format = "%" + std::string(flags_) + "*.*" + length + letter;
     const int size = std::snprintf(text, sizeof text, format.c_str(), width_, precision_, value);
     out_.append(text, std::clamp<int>(size, 0, sizeof text - 1));
   }

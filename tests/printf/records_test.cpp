@@ -3,6 +3,10 @@
 #include <cuttle/printf_abi.h>
 #include <gtest/gtest.h>
 
+#include <array>
+#include <bit>
+#include <cfloat>
+#include <cmath>
 #include <random>
 
 #include "printf_output.h"
@@ -41,6 +45,23 @@ TEST(PrintfRecords, HugeFieldsAreCut) {
     EXPECT_EQ(textOf({format}, record(0, {kIntTag, 0x80000000, kIntTag, 1})).size(),
               kMaxPrintfFieldWidth + (format[1] == '.' ? 1U : 0U))
         << format;
+  }
+}
+
+TEST(PrintfRecords, PlainNumbersMatchTheCLibrary) {
+  constexpr std::uint32_t kDoubleTag = PrintfTag{PrintfTag::Kind::Real, 8, 1}.word();
+  std::mt19937_64 random(1);
+  std::vector<double> values{0.0, -0.0, 0.5, 2.5, 0.125, DBL_MAX, -HUGE_VAL, NAN, -NAN};
+  while (values.size() < 2000) values.push_back(std::bit_cast<double>(random()));
+  for (const double value : values) {
+    const auto [low, high] = std::bit_cast<std::array<std::uint32_t, 2>>(value);
+    std::array<char, 2048> expected{};
+    std::snprintf(expected.data(), expected.size(), "%d %u %f %.0f %.2f", static_cast<int>(low),
+                  high, value, value, value);
+    EXPECT_EQ(textOf({"%d %u %f %.0f %.2f"},
+                     record(0, {kIntTag, low, kIntTag, high, kDoubleTag, low, high, kDoubleTag, low,
+                                high, kDoubleTag, low, high})),
+              expected.data());
   }
 }
 
