@@ -14,9 +14,9 @@ namespace {
 using BuildCallback = void(CL_CALLBACK*)(cl_program, void*);
 
 void checkSourceSize(size_t bytes) {
-  if (bytes > kMaxSourceBytes) {
+  if (bytes > cuttle::kMaxSourceBytes) {
     throw Error(CL_INVALID_VALUE, "The program has {} bytes or more; the limit is {}.", bytes,
-                kMaxSourceBytes);
+                cuttle::kMaxSourceBytes);
   }
 }
 
