@@ -1,5 +1,6 @@
 #include "issuer.h"
 
+#include <cuttle/architecture.h>
 #include <cuttle/host.h>
 
 #include "context.h"
@@ -28,7 +29,8 @@ Issuer::Issuer(Context& context, int priority)
     : context_(context),
       stream_(createCudaStream(priority)),
       progress_(context, stream_),
-      graphs_(context.target().architecture >= 90 && cuda().cuGraphAddDependencies_v2 != nullptr) {}
+      graphs_(context.target().architecture >= kFirstWithDependentLaunch &&
+              cuda().cuGraphAddDependencies_v2 != nullptr) {}
 
 void Issuer::issue(std::span<Operation> batch, Sequence last, bool mayOverlap) noexcept {
   mayOverlap_ = mayOverlap;

@@ -1,5 +1,6 @@
 #include "utility_ptx.h"
 
+#include <cuttle/architecture.h>
 #include <fmt/format.h>
 
 #include "utility_kernels.h"
@@ -150,11 +151,11 @@ constexpr std::string_view kLoadFromPattern = R"(
   @%is1 ld.param.u8 %v0, [%source+64];
 )";
 
-bool chainsEagerly(std::uint32_t architecture) { return architecture >= 90; }
+bool chainsEagerly(std::uint32_t architecture) { return architecture >= kFirstWithDependentLaunch; }
 
 std::string moduleHead(std::uint32_t architecture) {
   return fmt::format(".version 7.8\n.target sm_{}\n.address_size 64\n",
-                     chainsEagerly(architecture) ? 90 : 70);
+                     chainsEagerly(architecture) ? kFirstWithDependentLaunch : 70);
 }
 
 std::string_view waitInstruction(std::uint32_t architecture) {

@@ -8,6 +8,9 @@
 
 namespace cuttle {
 
+// From here on a kernel may be launched while the one before it ends, so each must wait for that.
+inline constexpr std::uint32_t kFirstWithDependentLaunch = 90;
+
 struct Multiprocessor {
   std::uint32_t architecture = 0;
   std::uint32_t threads = 0;

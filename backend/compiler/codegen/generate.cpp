@@ -1,5 +1,6 @@
 #include "codegen/generate.h"
 
+#include <cuttle/architecture.h>
 #include <cuttle/error.h>
 #include <llvm/IR/DebugInfo.h>
 
@@ -18,7 +19,6 @@ namespace {
 constexpr unsigned kUnrollRounds = 6;
 constexpr unsigned kDivisionRounds = 2;
 constexpr std::uint32_t kWarpSize = 32;
-constexpr std::uint32_t kFirstWithDependentLaunch = 90;
 constexpr std::uint64_t kMostItemsPerThread = 64;
 
 const std::string kCombine = "instcombine<no-verify-fixpoint>";
