@@ -8,7 +8,7 @@
 
 namespace cuttle {
 
-// A timed launch may hold the last reference, and whoever sees it end may hold the pool's lock.
+// The last reference may be that of whoever reports a launch's time, who may hold the pool's lock.
 Executable::~Executable() {
   if (!variables) return;
   Uses uses = variables->uses();

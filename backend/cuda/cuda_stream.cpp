@@ -32,7 +32,7 @@ Sequence CudaStream::planAndBatch(const Command& command, const Interest& intere
   plan(command);
   for (const Use& use : plan_.inherited) orderAfter(use, false);
 
-  if (interest.timing || plan_.trial.tuner) {
+  if (interest.timing || plan_.trial.trial != 0) {
     addTimers(interest.timing);
   } else if (interest.observed) {
     plan_.add(Checkpoint{});

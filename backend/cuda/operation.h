@@ -54,7 +54,9 @@ struct Checkpoint {
   enum class Role : std::uint8_t { Start, End, Observed };
   Role role = Role::Observed;
   std::shared_ptr<Timing> timing;
-  std::shared_ptr<Tuner> tuner;  // Gets the time since the last Start.
+  // Gets the time since the last Start. A failed stream may never reach this point, and must not
+  // keep the kernel loaded.
+  std::weak_ptr<Tuner> tuner;
   std::uint64_t trial = 0;
 };
 

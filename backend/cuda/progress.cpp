@@ -125,7 +125,7 @@ void Progress::account(const Signal& signal, std::uint64_t timestamp, Nanosecond
       lastHostTime_ = std::min(Nanoseconds(checkpoint.timing->start + duration), now);
       checkpoint.timing->end = lastHostTime_;
     }
-    if (checkpoint.tuner) checkpoint.tuner->report(checkpoint.trial, duration);
+    if (const auto tuner = checkpoint.tuner.lock()) tuner->report(checkpoint.trial, duration);
   }
 }
 

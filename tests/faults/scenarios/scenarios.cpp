@@ -131,12 +131,13 @@ void reportWhatIsHeld() try {
   const auto most = query<cl_ulong>(clGetDeviceInfo, device, CL_DEVICE_MAX_MEM_ALLOC_SIZE);
   const auto context = create<Context>(clCreateContext, nullptr, 1, &device, nullptr, nullptr);
   std::vector<Memory> ballast;
-  const auto isBuilding = [] {
-    const std::string report = emulatorReport();
+  std::string report;
+  const auto isBuilding = [&] {
+    report = emulatorReport();
     return report.find("live link 0\n") != report.find("live link ") ||
            report.find("live module 1\n") != report.find("live module ");
   };
-  for (int refusals = 0; refusals < 2 || (refusals < 200 && isBuilding());) {
+  for (int refusals = 0; refusals < 2 || (isBuilding() && refusals < 800);) {
     cl_int status = CL_SUCCESS;
     ballast.emplace_back(clCreateBuffer(context, 0, most, nullptr, &status));
     if (status == CL_SUCCESS) continue;
@@ -144,7 +145,7 @@ void reportWhatIsHeld() try {
     ++refusals;
     usleep(refusals * 100);
   }
-  std::istringstream words(emulatorReport());
+  std::istringstream words(report);
   for (std::string word, kind; words >> word;) {
     std::size_t count = 0;
     if (word != "live" || !(words >> kind >> count)) continue;
