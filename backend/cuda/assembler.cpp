@@ -13,12 +13,15 @@
 namespace cuttle {
 namespace {
 
+// Enough for an ordinary variant to reach the cache, where the program's next run finds it.
+constexpr std::chrono::milliseconds kBuildGrace(300);
+
 // The driver's exit handlers take its assembler apart under any thread that is still in it.
 // Handlers run in reverse order, so ours is registered once the assembler has been loaded.
 void stopBuildsAtExit() {
   static const pid_t owner = getpid();
   std::atexit([] {
-    if (getpid() == owner) buildThreads().stop();
+    if (getpid() == owner) buildThreads().stop(kBuildGrace);
   });
 }
 
@@ -41,6 +44,7 @@ void* optionValue(std::size_t number) { return reinterpret_cast<void*>(number); 
 }  // namespace
 
 MachineCode assemble(const std::string& ptx, const CodeOptions& options) {
+  const TaskPool::Uninterrupted assembling;
   constexpr std::size_t kLogBytes = 16384;
   std::string errors(kLogBytes, '\0');
   std::string notes(kLogBytes, '\0');
@@ -84,12 +88,12 @@ Digest machineCodeKey(const Context& context, const Digest& source) {
                                   device.capabilityMinor, cuda().version));
 }
 
-CUmodule loadModule(Context& context, const std::string& image) {
+CUmodule loadModule(Context& context, const std::string& image, Waiting waiting) {
   static std::once_flag driverInUse;
   std::call_once(driverInUse, stopBuildsAtExit);
   CUmodule module = nullptr;
-  context.allocateOrThrow(image.size(),
-                          [&] { return cuda().cuModuleLoadData(&module, image.c_str()); });
+  context.allocateOrThrow(
+      image.size(), [&] { return cuda().cuModuleLoadData(&module, image.c_str()); }, waiting);
   return module;
 }
 

@@ -7,6 +7,7 @@
 #include <string>
 
 #include "driver.h"
+#include "memory_pool.h"
 
 namespace cuttle {
 
@@ -23,6 +24,6 @@ MachineCode assemble(const std::string& ptx, const CodeOptions& options);
 // The disk cache key of the machine code that this driver makes for this GPU from `source`.
 Digest machineCodeKey(const Context& context, const Digest& source);
 
-CUmodule loadModule(Context& context, const std::string& image);
+CUmodule loadModule(Context& context, const std::string& image, Waiting waiting);
 
 }  // namespace cuttle

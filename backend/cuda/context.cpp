@@ -3,6 +3,11 @@
 #include <cuttle/host.h>
 
 namespace cuttle {
+namespace {
+
+constexpr std::size_t kMostStackBytes = std::size_t{512} << 10;
+
+}  // namespace
 
 Context::Context(CUdevice device, const DeviceAttributes& attributes, const Target& target)
     : device_(device), attributes_(attributes), target_(target) {
@@ -41,6 +46,31 @@ std::size_t Context::unusedMemory() const {
   std::size_t total = 0;
   check(cuda().cuMemGetInfo(&unused, &total));
   return unused;
+}
+
+void Context::growStacks(std::size_t threadBytes) {
+  if (threadBytes > kMostStackBytes) {
+    throw Error(CL_OUT_OF_RESOURCES,
+                "A work-item needs {} bytes of private memory, and may have {}.", threadBytes,
+                kMostStackBytes);
+  }
+  const std::lock_guard lock(growingStacks_);
+  const CurrentContext current(handle_);
+  std::size_t limit = 0;
+  check(cuda().cuCtxGetLimit(&limit, CU_LIMIT_STACK_SIZE));
+  try {
+    if (limit < threadBytes) {
+      allocateOrThrow(
+          threadBytes * attributes_.multiprocessors * attributes_.threadsPerMultiprocessor,
+          [&] { return cuda().cuCtxSetLimit(CU_LIMIT_STACK_SIZE, threadBytes); });
+    }
+  } catch (const CudaError&) {
+    throw;
+  } catch (const Error& lack) {
+    throw Error(lack.code(), "For {} bytes of private memory a work-item, {}", threadBytes,
+                lack.what());
+  }
+  stackBytes_.store(std::max(limit, threadBytes), std::memory_order_release);
 }
 
 void Context::reportFault(std::string_view cause) {

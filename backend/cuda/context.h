@@ -51,6 +51,12 @@ class Context {
   // What CUDA has left to give.
   [[nodiscard]] std::size_t unusedMemory() const;
 
+  // CUDA would grow its threads' stacks in the launch, where a lack of memory is too late to
+  // refuse.
+  void reserveStacks(std::size_t threadBytes) {
+    if (threadBytes > stackBytes_.load(std::memory_order_acquire)) growStacks(threadBytes);
+  }
+
   // Lets this device reach the other's memory, where the hardware can.
   void reach(const Context& peer) const;
 
@@ -65,6 +71,7 @@ class Context {
   }
 
  private:
+  void growStacks(std::size_t threadBytes);
   void reportIfKernelFault(CUresult result);
 
   CUdevice device_;
@@ -80,6 +87,8 @@ class Context {
   Stager stager_{*this};
   GpuClock clock_;
   Lazy<UtilityKernels> utilities_;
+  std::mutex growingStacks_;
+  std::atomic<std::size_t> stackBytes_ = 0;
   std::atomic<bool> faultReported_ = false;
 };
 

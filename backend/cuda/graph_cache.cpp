@@ -6,11 +6,9 @@ namespace cuttle {
 namespace {
 
 constexpr std::size_t kShortestChain = 2;
-constexpr std::size_t kLongestReadyChain = 3;  // A kernel between two signals.
-constexpr std::size_t kMostGraphs = 48;
-
-// Making a graph takes longer the more nodes it has, and saves only a few launches each time.
-std::size_t sightingsWorthAGraph(std::size_t length) { return 3 + length / 16; }
+// CUDA holds host and device memory for each graph, and for each of its nodes.
+constexpr std::size_t kMostGraphs = 32;
+constexpr std::size_t kMostNodes = 2048;
 
 // `block` must outlive the result.
 CUDA_KERNEL_NODE_PARAMS nodeParameters(const Grid& grid, void*& block) {
@@ -36,13 +34,9 @@ void launchAlone(const Grid& grid, CUstream stream) {
 }
 
 void GraphCache::launchChain(std::span<const Grid* const> grids, CUstream stream) {
-  // A length that keeps coming back gets a graph. Any other is made of powers of two.
-  if (grids.size() > kLongestReadyChain) noteLength(std::min(grids.size(), kLongestChain));
+  lengths_.note(grids.size());
   while (!grids.empty()) {
-    std::size_t length = std::min(grids.size(), kLongestChain);
-    if (length > kLongestReadyChain && timesSeen_[length] < sightingsWorthAGraph(length)) {
-      length = std::bit_floor(length);
-    }
+    const std::size_t length = lengths_.firstPiece(grids.size());
     if (length < kShortestChain) {
       launchAlone(*grids.front(), stream);
     } else {
@@ -50,16 +44,6 @@ void GraphCache::launchChain(std::span<const Grid* const> grids, CUstream stream
     }
     grids = grids.subspan(length);
   }
-}
-
-// Batches that a timer cuts have any length, and each of those comes up now and then.
-void GraphCache::noteLength(std::size_t length) {
-  std::atomic<std::uint8_t>& seen = timesSeen_[length];
-  if (seen < sightingsWorthAGraph(length)) {
-    seen = std::ranges::count(recentLengths_, length) > 0 ? seen + 1 : 1;
-  }
-  std::shift_right(recentLengths_.begin(), recentLengths_.end(), 1);
-  recentLengths_.front() = length;
 }
 
 void GraphCache::launchWeb(std::span<const Grid* const> grids, const Dependencies& dependencies,
@@ -77,9 +61,20 @@ void GraphCache::rehearse(const Grid& idle, CUstream stream) {
 
 void GraphCache::launch(std::span<const Grid* const> grids, const Dependencies& dependencies,
                         CUstream stream) {
+  const std::lock_guard lock(mutex_);
+  try {
+    graphFor(grids, dependencies).launch(stream);
+  } catch (const CudaError& error) {
+    // A program may fill the device with its buffers, and its kernels must still run.
+    if (error.result() != CUDA_ERROR_OUT_OF_MEMORY) throw;
+    for (const Grid* grid : grids) launchAlone(*grid, stream);
+  }
+}
+
+GraphCache::Graph& GraphCache::graphFor(std::span<const Grid* const> grids,
+                                        const Dependencies& dependencies) {
   const bool eager =
       chainsEagerly_ && dependencies.empty() && std::ranges::all_of(grids, &Grid::mayStartEarly);
-  const std::lock_guard lock(mutex_);
   const auto found = std::ranges::find_if(graphs_, [&](const Graph& graph) {
     return graph.hasShape(grids.size(), dependencies, eager);
   });
@@ -87,15 +82,20 @@ void GraphCache::launch(std::span<const Grid* const> grids, const Dependencies& 
     graphs_.splice(graphs_.begin(), graphs_, found);
     graphs_.front().update(grids);
   } else {
-    if (graphs_.size() == kMostGraphs) {
-      timesSeen_[graphs_.back().size()] = 0;
-      graphs_.pop_back();
-    }
+    makeRoomFor(grids.size());
     std::list<Graph> fresh(1);
     fresh.front().build(grids, dependencies, eager);
     graphs_.splice(graphs_.begin(), fresh);
   }
-  graphs_.front().launch(stream);
+  return graphs_.front();
+}
+
+void GraphCache::makeRoomFor(std::size_t nodes) {
+  for (const Graph& graph : graphs_) nodes += graph.size();
+  for (; graphs_.size() >= kMostGraphs || nodes > kMostNodes; graphs_.pop_back()) {
+    nodes -= graphs_.back().size();
+    lengths_.forget(graphs_.back().size());
+  }
 }
 
 void GraphCache::forget(CUfunction function) {

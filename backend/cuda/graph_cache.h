@@ -5,11 +5,11 @@
 #include <span>
 #include <vector>
 
+#include "chain_lengths.h"
 #include "operation.h"
 
 namespace cuttle {
 
-inline constexpr std::size_t kLongestChain = 256;
 inline constexpr std::size_t kLargestWeb = 64;
 
 // For each node of a web, the earlier ones that it waits for, as bits. A chain has none.
@@ -61,15 +61,15 @@ class GraphCache {
     std::vector<Node> nodes_;
   };
 
-  void noteLength(std::size_t length);
   void launch(std::span<const Grid* const> grids, const Dependencies& dependencies,
               CUstream stream);
+  Graph& graphFor(std::span<const Grid* const> grids, const Dependencies& dependencies);
+  void makeRoomFor(std::size_t nodes);
 
   bool chainsEagerly_;
   std::mutex mutex_;
   std::list<Graph> graphs_;  // The last one used is first.
-  std::array<std::atomic<std::uint8_t>, kLongestChain + 1> timesSeen_{};
-  std::array<std::size_t, 6> recentLengths_{};
+  ChainLengths lengths_;
 };
 
 void launchAlone(const Grid& grid, CUstream stream);

@@ -5,6 +5,7 @@
 
 #include "context.h"
 #include "hazards.h"
+#include "task_pool.h"
 
 namespace cuttle {
 namespace {
@@ -61,6 +62,7 @@ void Issuer::signalNow() noexcept {
 
 void Issuer::rehearse() {
   const Grid idle = context_.utilities().nothing();
+  const TaskPool::Uninterrupted rehearsing;
   const CurrentContext current(context_.handle());
   graphs_.rehearse(idle, stream_);
 }

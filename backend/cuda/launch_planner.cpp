@@ -52,6 +52,7 @@ class LaunchPlanner {
         code_(chooseCode()) {}
 
   void run(std::unique_ptr<CudaMemory>& printfBuffer) {
+    context_.reserveStacks(code_.stackBytes);
     const bool prints = !code_.code.printfFormats.empty();
     if (prints) preparePrintf(printfBuffer);
     if (const CudaMemory* variables = kernel_.executable().variables.get()) {

@@ -5,6 +5,7 @@
 
 #include "assembler.h"
 #include "context.h"
+#include "task_pool.h"
 
 namespace cuttle {
 namespace {
@@ -23,7 +24,8 @@ LoadedCode::LoadedCode(Context& context, const Module& module, const KernelInfo&
   const CurrentContext current(context.handle());
   const std::string image = fetchImage(module, info);
   const auto load = [&] {
-    module_ = loadModule(context, image);
+    const TaskPool::Uninterrupted loading;
+    module_ = loadModule(context, image, Waiting::Allowed);
     try {
       prepareFunction(info);
     } catch (...) {
@@ -78,14 +80,7 @@ void LoadedCode::prepareFunction(const KernelInfo& info) {
     check(cuda().cuFuncSetAttribute(function, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
                                     context_.attributes().localMemoryBytes - staticSharedBytes));
   }
-  if (code.isRecursive) {
-    std::size_t stack = 0;
-    check(cuda().cuCtxGetLimit(&stack, CU_LIMIT_STACK_SIZE));
-    const std::size_t needed = privateBytes + kRecursionStackBytes;
-    if (stack >= needed) return;
-    context_.allocateOrThrow(needed,
-                             [&] { return cuda().cuCtxSetLimit(CU_LIMIT_STACK_SIZE, needed); });
-  }
+  stackBytes = privateBytes + (code.isRecursive ? kRecursionStackBytes : 0);
 }
 
 }  // namespace cuttle

@@ -26,7 +26,8 @@ class LoadedCode final : public Variant, public Resource {
   std::string log;
   std::size_t staticSharedBytes = 0;
   std::size_t privateBytes = 0;
-  bool isForeign = false;  // The program gave it as PTX.
+  std::size_t stackBytes = 0;  // With room for recursion.
+  bool isForeign = false;      // The program gave it as PTX.
 
  private:
   std::string fetchImage(const Module& module, const KernelInfo& info);

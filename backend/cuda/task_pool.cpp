@@ -3,6 +3,27 @@
 #include <cuttle/host.h>
 
 namespace cuttle {
+namespace {
+
+struct Abandoned {};
+
+thread_local TaskPool* poolOfThread = nullptr;
+
+}  // namespace
+
+TaskPool::Uninterrupted::Uninterrupted() {
+  if (poolOfThread == nullptr) return;
+  const std::lock_guard lock(poolOfThread->mutex_);
+  if (poolOfThread->abandoned_) throw Abandoned();
+  ++poolOfThread->uninterrupted_;
+}
+
+TaskPool::Uninterrupted::~Uninterrupted() {
+  if (poolOfThread == nullptr) return;
+  const std::lock_guard lock(poolOfThread->mutex_);
+  --poolOfThread->uninterrupted_;
+  poolOfThread->finished_.notify_all();
+}
 
 void TaskPool::post(std::function<void()> task) noexcept try {
   {
@@ -19,13 +40,16 @@ void TaskPool::post(std::function<void()> task) noexcept try {
   log(error.what());
 }
 
-void TaskPool::stop() {
+void TaskPool::stop(std::chrono::milliseconds grace) {
   std::unique_lock lock(mutex_);
-  stopped_ = true;
-  finished_.wait_for(lock, std::chrono::seconds(10), [this] { return busy_ == 0; });
+  if (std::exchange(stopped_, true)) return;
+  finished_.wait_for(lock, grace, [this] { return busy_ == 0; });
+  abandoned_ = true;
+  finished_.wait_for(lock, std::chrono::seconds(10), [this] { return uninterrupted_ == 0; });
 }
 
 void TaskPool::serve() {
+  poolOfThread = this;
   std::unique_lock lock(mutex_);
   for (;;) {
     posted_.wait(lock, [this] { return !tasks_.empty() && !stopped_; });
@@ -37,6 +61,8 @@ void TaskPool::serve() {
       task();
     } catch (const std::exception& error) {
       log(error.what());
+    } catch (const Abandoned&) {
+      log("A build was dropped, because the process is ending.");
     }
     task = nullptr;
     lock.lock();

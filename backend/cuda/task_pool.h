@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <condition_variable>
 #include <deque>
 #include <functional>
@@ -11,12 +12,23 @@ namespace cuttle {
 // or during exit, so whoever needs its result must be able to do the work itself.
 class TaskPool {
  public:
+  // Marks work that the process must not end in. After stop() it ends a task instead, by throwing
+  // what no handler of errors catches. Outside a task it does nothing.
+  class Uninterrupted {
+   public:
+    Uninterrupted();
+    ~Uninterrupted();
+    Uninterrupted(const Uninterrupted&) = delete;
+    Uninterrupted& operator=(const Uninterrupted&) = delete;
+  };
+
   TaskPool(const char* threadName, unsigned maxThreads)
       : threadName_(threadName), maxThreads_(maxThreads) {}
 
   void post(std::function<void()> task) noexcept;
-  // Starts no more tasks, and waits a bounded time for those that are running.
-  void stop();
+  // Starts no more tasks, and gives those that are running `grace` to finish. After that it waits,
+  // for a bounded time, only for their uninterrupted work.
+  void stop(std::chrono::milliseconds grace);
 
  private:
   void serve();
@@ -29,7 +41,9 @@ class TaskPool {
   std::deque<std::function<void()>> tasks_;
   unsigned threads_ = 0;
   unsigned busy_ = 0;
+  unsigned uninterrupted_ = 0;
   bool stopped_ = false;
+  bool abandoned_ = false;
 };
 
 // Generates, assembles and loads code.

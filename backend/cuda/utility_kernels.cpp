@@ -7,6 +7,7 @@
 #include "assembler.h"
 #include "context.h"
 #include "image.h"
+#include "task_pool.h"
 #include "utility_ptx.h"
 
 namespace cuttle {
@@ -43,7 +44,10 @@ CUmodule loadOwnModule(Context& context, const std::string& ptx) {
     writeCache(key, std::array<std::string_view, 1>{image});
     return image;
   };
-  return loadModule(context, findOrMake(key, find, make));
+  const std::string image = findOrMake(key, find, make);
+  const TaskPool::Uninterrupted loading;
+  // The commands that it would wait for may be waiting for this module.
+  return loadModule(context, image, Waiting::Forbidden);
 }
 
 // A failure unloads the module, since the next attempt loads its own.
@@ -80,6 +84,7 @@ Grid UtilityKernels::copy(const Place& from, const Place& to, const Size3& exten
     std::array<std::uint64_t, 4> from;
   } parameters{{to, extent, from.address | from.rowPitch | from.slicePitch},
                {from.address, from.rowPitch, from.slicePitch}};
+  static_assert(sizeof parameters == kCopyParameterBytes);
   Grid grid = gridOver(parameters.box, to, extent);
   grid.function = copy_;
   grid.setParameters(parameters);
@@ -93,6 +98,7 @@ Grid UtilityKernels::fill(const Place& to, const Size3& extent,
     Box box;
     std::array<std::byte, 128> pattern;
   } parameters{{to, extent, 0}, {}};
+  static_assert(sizeof parameters == kFillParameterBytes);
   parameters.box.patternMask = pattern.size() - 1;
   for (std::size_t at = 0; at < parameters.pattern.size(); ++at) {
     parameters.pattern[at] = pattern[at & (pattern.size() - 1)];
@@ -113,6 +119,7 @@ Grid UtilityKernels::fill(CudaImage& image, const Place& to, const Size3& extent
     std::array<std::byte, 16> pixel;
     Size3 origin;
   } parameters{{to, extent, 0}, {}, to.origin};
+  static_assert(sizeof parameters == kImageFillParameterBytes);
   parameters.box.to = image.storage();
   parameters.box.elementBytes = pixel.size();
   std::ranges::copy(pixel, parameters.pixel.begin());
@@ -135,7 +142,7 @@ Grid UtilityKernels::fill(CudaImage& image, const Place& to, const Size3& extent
 Grid UtilityKernels::nothing() const {
   Grid grid;
   grid.function = fill_;
-  grid.setParameters(std::array<std::byte, 192>{});  // An empty box.
+  grid.setParameters(std::array<std::byte, kFillParameterBytes>{});  // An empty box.
   return grid;
 }
 

@@ -178,8 +178,8 @@ std::string utilityPtx(std::uint32_t architecture) {
              fmt::arg("wait", waitInstruction(architecture)),
              fmt::arg("startNext",
                       chainsEagerly(architecture) ? "griddepcontrol.launch_dependents;" : "")) +
-         boxKernel(architecture, "cuttle_copy", 96, kLoadFromMemory) +
-         boxKernel(architecture, "cuttle_fill", 192, kLoadFromPattern);
+         boxKernel(architecture, "cuttle_copy", kCopyParameterBytes, kLoadFromMemory) +
+         boxKernel(architecture, "cuttle_fill", kFillParameterBytes, kLoadFromPattern);
 }
 
 std::string imageFillPtx(std::uint32_t architecture, cl_mem_object_type type) {
@@ -193,7 +193,7 @@ std::string imageFillPtx(std::uint32_t architecture, cl_mem_object_type type) {
     }
   }();
   return moduleHead(architecture) +
-         boxKernel(architecture, "cuttle_fill_image", 112, kLoadPixel,
+         boxKernel(architecture, "cuttle_fill_image", kImageFillParameterBytes, kLoadPixel,
                    fmt::format(fmt::runtime(kStoreToSurface), geometry, coordinates));
 }
 

@@ -42,6 +42,14 @@ void requireStackLimit(CUlimit limit) {
 
 }  // namespace
 
+void requireRoomForStacks(const Device& device, std::size_t threadBytes) {
+  if (threadBytes <= device.stackBytes) return;
+  const std::size_t bytes = threadBytes * kMultiprocessors *
+                            deviceAttribute(CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR);
+  require(bytes <= settings().memoryBytes - device.usedBytes, CUDA_ERROR_OUT_OF_MEMORY,
+          "Stacks of {} bytes a thread need {} in all.", threadBytes, bytes);
+}
+
 int ordinalOf(const Device& device) { return static_cast<int>(&device - &deviceAt(0)); }
 
 Device& currentDevice() { return deviceOf(contextOf(threadDevice)); }
@@ -209,6 +217,7 @@ CUresult cuCtxSetLimit(CUlimit limit, size_t value) {
   return guard(Needs::Context, [&] {
     requireStackLimit(limit);
     requireValue(value <= kMaxThreadLocalBytes, "A thread's stack may have 512 KiB.");
+    requireRoomForStacks(currentDevice(), value);
     waitForDevice(currentDevice());
     currentDevice().stackBytes = value;
   });

@@ -31,6 +31,9 @@ int ordinalOf(const Device& device);
 // Objects belong to the context that made them.
 void requireCurrent(const Device* owner);
 
+// Refuses stacks that would not fit beside its allocations, with one for each resident thread.
+void requireRoomForStacks(const Device& device, std::size_t threadBytes);
+
 // All devices are alike.
 int deviceAttribute(CUdevice_attribute attribute);
 

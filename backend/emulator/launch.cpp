@@ -132,6 +132,7 @@ KernelCall::KernelCall(const CUDA_KERNEL_NODE_PARAMS& request)
 Action KernelCall::action() const {
   require(function_->isLoaded, CUDA_ERROR_INVALID_HANDLE, "The module of {} has been unloaded.",
           function_->entry->name);
+  requireRoomForStacks(*function_->device, function_->entry->frameBytes);
   return [call = *this, stackBytes = function_->device->stackBytes] {
     call.run(stackBytes);
     return true;
