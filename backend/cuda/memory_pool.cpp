@@ -117,6 +117,7 @@ void MemoryPool::giveBack(Block block) {
 }
 
 void MemoryPool::trim(Nanoseconds time, Waiting waiting) {
+  const CurrentContext current(context_.handle());
   std::vector<Block> old;
   {
     const std::lock_guard lock(mutex_);
@@ -128,7 +129,6 @@ void MemoryPool::trim(Nanoseconds time, Waiting waiting) {
       return true;
     });
   }
-  const CurrentContext current(context_.handle());
   for (const Block& block : old) {
     waitFor(block.uses);
     if (kind_ != MemoryKind::Device) {

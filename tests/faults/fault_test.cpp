@@ -7,6 +7,7 @@
 #include <sstream>
 #include <thread>
 
+#include "faults/counts.h"
 #include "support/opencl_test.h"
 #include "tools/process.h"
 
@@ -31,16 +32,6 @@ tool::Finished play(const char* scenario, std::vector<std::string> variables = {
   return run;
 }
 
-// The lines "HEADING NAME COUNT".
-std::map<std::string, int> countsIn(const std::string& report, std::string_view heading) {
-  std::map<std::string, int> counts;
-  std::istringstream words(report);
-  for (std::string word; words >> word;) {
-    if (word == heading && words >> word) words >> counts[word];
-  }
-  return counts;
-}
-
 // What such a call was to give back stays.
 bool mayLeak(const std::string& function) {
   return function.ends_with("Destroy") || function.ends_with("Unload");
@@ -52,8 +43,11 @@ void expectToSurvive(const std::string& function, int call, std::map<std::string
   // Every other failure is a lack of memory, after which Cuttle may try again.
   const std::string failure =
       "CUTTLE_EMULATE_FAIL=" + function + ":" + std::to_string(call) + (call % 2 == 0 ? ":2" : "");
-  const tool::Finished run = play("everything", {kEmulated, cache, failure});
-  if (mayLeak(function)) return;
+  const tool::Finished run =
+      play(mayLeak(function) ? "everything" : "everything-and-count", {kEmulated, cache, failure});
+  if (function.starts_with("cuGraph") && call % 2 == 0) {
+    EXPECT_THAT(run.output, HasSubstr("finished")) << "Graphs are optional: " << failure;
+  }
   for (const auto& [kind, held] : countsIn(run.output, "held")) {
     // A stream keeps some graphs of Cuttle's own kernels. The others go with their modules.
     if (kind == "graph" || kind == "executable" || kind == "node") continue;
@@ -63,7 +57,7 @@ void expectToSurvive(const std::string& function, int call, std::map<std::string
 
 TEST(Faults, EachDriverCallFailsInTurn) {
   constexpr int kEveryCallUpTo = 4;
-  const tool::Finished sound = play("everything", {kEmulated});
+  const tool::Finished sound = play("everything-and-count", {kEmulated});
   ASSERT_THAT(sound.output, HasSubstr("finished"));
   // Streams and their buffers stay for the next queue, and so does the module of Cuttle's own
   // kernels.
@@ -98,6 +92,11 @@ TEST(Faults, AKernelFaultEndsItsDependentsAndIsExplainedOnce) {
 TEST(Faults, OutOfMemoryGivesItsNumbersAndPasses) {
   EXPECT_THAT(play("out-of-memory", {"CUTTLE_EMULATE_MEMORY=256"}).output,
               ContainsRegex("error -4\\. .*[0-9]+ .*[0-9]+ .*free"));
+}
+
+TEST(Faults, ALaunchWithTooMuchPrivateMemoryIsRefusedAndItsQueueCarriesOn) {
+  EXPECT_THAT(play("private-memory", {kEmulated, "CUTTLE_EMULATE_MEMORY=256"}).output,
+              ContainsRegex("^-4 .*private memory.*free.*\n-5 .*private memory.*\nfinished"));
 }
 
 TEST(Faults, AStagedCopyThatLacksMemoryDoesNotWaitForItself) {

@@ -11,9 +11,9 @@
 #include <iostream>
 #include <map>
 #include <span>
-#include <sstream>
 #include <thread>
 
+#include "faults/counts.h"
 #include "support/opencl_test.h"
 
 namespace cuttle::test {
@@ -131,11 +131,10 @@ void reportWhatIsHeld() try {
   const auto most = query<cl_ulong>(clGetDeviceInfo, device, CL_DEVICE_MAX_MEM_ALLOC_SIZE);
   const auto context = create<Context>(clCreateContext, nullptr, 1, &device, nullptr, nullptr);
   std::vector<Memory> ballast;
-  std::string report;
+  std::map<std::string, int> live;
   const auto isBuilding = [&] {
-    report = emulatorReport();
-    return report.find("live link 0\n") != report.find("live link ") ||
-           report.find("live module 1\n") != report.find("live module ");
+    live = countsIn(emulatorReport(), "live");
+    return live["link"] > 0 || live["module"] > 1;
   };
   for (int refusals = 0; refusals < 2 || (isBuilding() && refusals < 800);) {
     cl_int status = CL_SUCCESS;
@@ -145,13 +144,8 @@ void reportWhatIsHeld() try {
     ++refusals;
     usleep(refusals * 100);
   }
-  std::istringstream words(report);
-  for (std::string word, kind; words >> word;) {
-    std::size_t count = 0;
-    if (word != "live" || !(words >> kind >> count)) continue;
-    std::cout << "held " << kind << ' ' << count - (kind == "allocation" ? ballast.size() : 0)
-              << '\n';
-  }
+  live["allocation"] -= static_cast<int>(ballast.size());
+  for (const auto& [kind, count] : live) std::cout << "held " << kind << ' ' << count << '\n';
 } catch (const std::runtime_error& error) {
   std::cout << "unreachable " << error.what() << '\n';
 }
@@ -170,7 +164,6 @@ void doEverything() {
     std::cout << "refused " << error.what() << '\n';
   }
   std::cout << emulatorReport();
-  reportWhatIsHeld();
 }
 
 void faultInKernel() {
@@ -214,6 +207,25 @@ void runOutOfMemory() {
     std::cout << error.what() << '\n';
   }
   scenario.launchInBursts();
+}
+
+void askForPrivateMemory() {
+  const Scenario scenario;
+  const auto values = scenario.zeros<int>(2);
+  constexpr const char* kHoard = R"(
+    int depth(int n) { return n < 2 ? n : depth(n - 1) + depth(n - 2); }
+    kernel void hoard(global int* x) {
+      volatile int cells[N];
+      cells[x[0]] = depth(x[1]);
+    })";
+  for (const char* size : {"-DN=40000", "-DN=131000"}) {
+    const Kernel hoard = scenario.kernel(kHoard, size);
+    setArguments(hoard, values);
+    const cl_int status = enqueue(scenario.queue, hoard, {1});
+    std::cout << status << ' ' << lastError() << '\n';
+  }
+  scenario.launchInBursts();
+  std::cout << "finished\n";
 }
 
 // The pool holds the buffer, with its unfinished write, by the time that the write pins memory.
@@ -320,8 +332,14 @@ int main(int argc, char** argv) try {
   using namespace cuttle::test;
   const std::map<std::string, void (*)()> scenarios{
       {"everything", doEverything},
+      {"everything-and-count",
+       [] {
+         doEverything();
+         reportWhatIsHeld();
+       }},
       {"kernel-fault", faultInKernel},
       {"out-of-memory", runOutOfMemory},
+      {"private-memory", askForPrivateMemory},
       {"fork", forkAndCarryOn},
       {"exit", exitWithWorkInFlight},
       {"printf-flood", floodPrintf},
