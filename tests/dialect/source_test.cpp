@@ -79,6 +79,21 @@ const std::vector<SourceCase> kInlinePtx{
        asm("add.f32 %0, %1, %1;" : "=f"(sum) : "f"(3.0));
        o[1] = high, o[2] = sum;)",
      {3, 5, 6}},
+    {"OutputsUnlikeTheirRegisters",
+     "",
+     R"(
+       uint2 pair = (uint2)(*o, 5); double wide;
+       asm("shr.u64 %0, %0, 32; mov.f32 %1, 3.0;" : "+l"(pair), "=f"(wide));
+       o[0] = pair.x, o[1] = wide;
+       asm("mov.b64 %0, 0x700000000;" : "=l"(pair));
+       o[2] = pair.y;)",
+     {5, 3, 7}},
+    {"TextInPieces",
+     R"(#define READ(to, name) asm("mov.u32 %" "0, %" #name "; // 100% sure" : "=r"(to)))",
+     R"(
+       READ(o[0], ntid.x);
+       asm("{ .reg .b32 %r7;" "mov.u32 %r7, %" "%ntid.y; add.u32 %0, %r7, 1; }" : "=r"(o[1]));)",
+     {1, 2}},
     {"OperandWithAModifier", "", R"(asm("add.s32 %0, %r1, 2;" : "=r"(*o) : "r"(*o + 40));)", {42}},
     {"BorrowAcrossStatements",
      "",
@@ -119,6 +134,16 @@ const std::vector<SourceCase> kOldC{
      {3}},
     {"VariadicMacros", "#define LIST(...) {__VA_ARGS__}", "int a[] = LIST(4, 5); *o = a[1];", {5}},
     {"LongDouble", "", "long double x = *o + 1.5L; o[0] = x * 4, o[1] = sizeof x;", {6, 8}},
+    {"NarrowValuesReinterpreted", "", "short s = *o - 2; *o = as_int(s);", {-2}},
+    {"ClangsMathBuiltins",
+     "",
+     "*o = round(__builtin_powf(*o + 2, 3) + __builtin_exp(*o) + __builtin_cosf(*o));",
+     {10}},
+    {"WarningsOfLaterCompilers",
+     "int same(x) int x; { return x; }",
+     "float unit = (*o + 0x1p31f) / INT_MAX; *o = same(unit);",
+     {1},
+     "-Werror"},
     {"MutualRecursion",
      R"(
        int odd(int n);
@@ -231,6 +256,22 @@ const std::vector<SourceCase> kNames{
        typedef struct { int pipe, generic; } queue_t;)",
      "queue_t q = {1, 2}; o[0] = q.pipe + q.generic, o[1] = sizeof(atomic_int);",
      {3, 2}},
+    {"OfHalfPrecision",
+     R"(
+       typedef struct { ushort x, y; } half2;
+       constant int HALF_MAX = 5;
+       int as_half(half2 pair) { return pair.y; })",
+     "half2 pair = {1, 2}; o[0] = as_half(pair), o[1] = HALF_MAX, o[2] = HALF_DIG;",
+     {2, 5, 3}},
+    {"OfMacrosInOptions",
+     "#define M_PI_H 3",
+     "o[0] = M_PI_H + HALF_MAX, o[1] = sizeof(half4);",
+     {7, 16},
+     "-Werror -DHALF_MAX=4 -Dhalf4=float4"},
+    {"OfANewerBuiltinsOverload",
+     "static int __attribute__((overloadable)) sub_group_reduce_add(int x) { return x + 1; }",
+     "*o = sub_group_reduce_add(5);",
+     {6}},
     {"OfOlderBuiltins",
      "uint popcount(uint x) { return 9; } constant int step = 2;",
      "o[0] = popcount(1u), o[1] = step;",

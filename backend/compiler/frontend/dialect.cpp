@@ -32,10 +32,7 @@ class Dialect : public clang::ExternalSemaSource {
       return false;
     }
     const bool declaring = result.isForRedeclaration();
-    if (declaring &&
-        (scope != sema_.TUScope || (!overloading_ && (lax_ || isNewerBuiltin(name->getName()))))) {
-      return false;
-    }
+    if (declaring && (scope != sema_.TUScope || hidesBuiltin(name->getName()))) return false;
     for (clang::NamedDecl* overload : builtinsNamed(name)) {
       // Later lookups end at the program's declaration, so its fellows must be beside it.
       if (declaring) sema_.PushOnScopeChains(overload, scope, false);
@@ -51,11 +48,11 @@ class Dialect : public clang::ExternalSemaSource {
       const clang::IdentifierInfo* name = token.getIdentifierInfo();
       overloading_ |= name->isStr("overloadable") || name->isStr("__overloadable__");
     } else if (token.is(clang::tok::kw_asm)) {
-      inAssembly_ = true;
+      assembly_.emplace();
     } else if (token.isOneOf(clang::tok::colon, clang::tok::coloncolon, clang::tok::semi)) {
-      inAssembly_ = false;
-    } else if (inAssembly_ && token.is(clang::tok::string_literal)) {
-      respell(token, escapeRegisters(sema_.PP.getSpelling(token)));
+      assembly_.reset();
+    } else if (assembly_ && token.is(clang::tok::string_literal)) {
+      respell(token, assembly_->escape(sema_.PP.getSpelling(token)));
     }
     // The parser looks a declaration up after it has read the token that ends it.
     if (declarationEnded_) overloading_ = false;
@@ -63,6 +60,11 @@ class Dialect : public clang::ExternalSemaSource {
   }
 
  private:
+  // Whether the declaration being read replaces the built-in, rather than joins its overloads.
+  [[nodiscard]] bool hidesBuiltin(llvm::StringRef name) const {
+    return overloading_ ? lax_ && isNewerBuiltin(name) : lax_ || isNewerBuiltin(name);
+  }
+
   // NVIDIA's atomic_add and its fellows also take 64 bits, as atom_add does.
   void addWideAtomics(llvm::StringRef name, clang::LookupResult& result) {
     if (!name.consume_front("atomic_")) return;
@@ -97,7 +99,7 @@ class Dialect : public clang::ExternalSemaSource {
   bool lax_;
   bool overloading_ = false;  // The declaration being read has the overloadable attribute.
   bool declarationEnded_ = false;
-  bool inAssembly_ = false;
+  std::optional<PercentEscaper> assembly_;  // Of the asm statement whose text is being read.
   llvm::DenseMap<const clang::IdentifierInfo*, std::vector<clang::NamedDecl*>> builtins_;
 };
 

@@ -12,8 +12,18 @@ class CallInst;
 
 namespace cuttle {
 
-// Doubles each percent sign that starts a register's name, as Clang wants.
-std::string escapeRegisters(llvm::StringRef text);
+// Doubles each percent sign of one statement that does not start an operand, as Clang wants.
+class PercentEscaper {
+ public:
+  // Takes the statement's string literals in turn, with their quotes.
+  std::string escape(llvm::StringRef literal);
+
+ private:
+  [[nodiscard]] bool startsOperand(llvm::StringRef text) const;
+
+  bool afterPercent_ = false;
+  bool declaresRegisters_ = false;
+};
 
 // Replaces Clang's call of the assembly with one that LLVM's back end gets right.
 void finishInlinePtx(llvm::CallInst& call);

@@ -12,6 +12,7 @@ namespace cuttle {
 void LaxRules::see(clang::Token& token) {
   using namespace clang::tok;
   if (sema_.getLangOpts().OpenCLVersion < 200) allowProgramVariables();
+  if (prelude_.empty() && !sema_.SourceMgr.isInSystemHeader(token.getLocation())) setPreludeAside();
   braces_ += int{token.is(l_brace)} - int{token.is(r_brace)};
   parentheses_ += int{token.is(l_paren)} - int{token.is(r_paren)};
   called_ = token.is(l_paren) ? lastName_ : nullptr;
@@ -22,22 +23,41 @@ void LaxRules::see(clang::Token& token) {
 
 bool LaxRules::LookupUnqualified(clang::LookupResult& result, clang::Scope* /*scope*/) {
   const clang::IdentifierInfo* name = result.getLookupName().getAsIdentifierInfo();
-  if (!result.empty() || name == nullptr || name != called_ || name->getBuiltinID() != 0 ||
-      result.getLookupKind() != clang::Sema::LookupOrdinaryName || result.isForRedeclaration() ||
-      sema_.getCurFunctionDecl() == nullptr) {
+  if (!result.empty() || name == nullptr || result.isForRedeclaration() ||
+      result.getLookupKind() != clang::Sema::LookupOrdinaryName) {
     return false;
   }
+  clang::NamedDecl* found = prelude_.lookup(name);
+  if (found == nullptr && name == called_ && name->getBuiltinID() == 0 &&
+      sema_.getCurFunctionDecl() != nullptr) {
+    found = declareImplicitly(result);
+  }
+  if (found != nullptr) result.addDecl(found);
+  return found != nullptr;
+}
+
+// Out of scope, the prelude's types and constants leave their names, such as half4, to the program.
+void LaxRules::setPreludeAside() {
+  for (clang::Decl* declaration : llvm::to_vector(sema_.TUScope->decls())) {
+    if (!llvm::isa<clang::TypedefNameDecl, clang::EnumConstantDecl>(declaration)) continue;
+    auto* named = llvm::cast<clang::NamedDecl>(declaration);
+    sema_.TUScope->RemoveDecl(named);
+    sema_.IdResolver.RemoveDecl(named);
+    prelude_[named->getIdentifier()] = named;
+  }
+}
+
+clang::NamedDecl* LaxRules::declareImplicitly(const clang::LookupResult& call) {
   clang::ASTContext& ast = sema_.getASTContext();
   const clang::QualType type =
       ast.getFunctionNoProtoType(ast.IntTy, ast.getTargetInfo().getDefaultCallingConv());
-  auto* function = clang::FunctionDecl::Create(ast, ast.getTranslationUnitDecl(),
-                                               result.getNameLoc(), result.getNameLoc(), name, type,
+  auto* function = clang::FunctionDecl::Create(ast, ast.getTranslationUnitDecl(), call.getNameLoc(),
+                                               call.getNameLoc(), call.getLookupName(), type,
                                                nullptr, clang::SC_Extern, false, false, false);
   function->setImplicit();
   // A definition that disagrees is then an error.
   sema_.PushOnScopeChains(function, sema_.TUScope, false);
-  result.addDecl(function);
-  return true;
+  return function;
 }
 
 // The types and macros of the program's own version are in place by its first token, so

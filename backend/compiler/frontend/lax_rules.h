@@ -14,15 +14,19 @@ class LaxRules : public clang::ExternalSemaSource {
   // Takes each token before the parser does, and may change it.
   void see(clang::Token& token);
 
-  // Declares a function that is called without a declaration, as C89 does.
+  // Supplies the prelude's names, and declares a function that is called without a declaration,
+  // as C89 does.
   bool LookupUnqualified(clang::LookupResult& result, clang::Scope* scope) override;
 
  private:
+  void setPreludeAside();
+  clang::NamedDecl* declareImplicitly(const clang::LookupResult& call);
   void allowProgramVariables();
   void allowLocalArraysAnywhere();
   void replaceType(clang::Token& token) const;
 
   clang::Sema& sema_;
+  llvm::DenseMap<const clang::IdentifierInfo*, clang::NamedDecl*> prelude_;
   int braces_ = 0;
   int parentheses_ = 0;
   const clang::IdentifierInfo* lastName_ = nullptr;  // Of the last token.

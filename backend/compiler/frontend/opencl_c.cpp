@@ -14,6 +14,8 @@
 #include "frontend/clang_target.h"
 #include "frontend/dialect.h"
 #include "frontend/inline_ptx.h"
+#include "frontend/math_intrinsics.h"
+#include "frontend/prelude.h"
 #include "frontend/source_files.h"
 
 namespace cuttle {
@@ -22,8 +24,7 @@ namespace {
 constexpr const char* kSourceName = "<source>";
 
 constexpr std::array kFixedArguments{
-    "-triple=spir64-unknown-unknown", "-xcl", "-nostdsysteminc", "-nobuiltininc", "-include",
-    kPreludePath,
+    "-triple=spir64-unknown-unknown", "-xcl", "-nostdsysteminc", "-nobuiltininc",
     // No pass runs here, but at -O0 Clang would forbid inlining and leave out inline functions.
     "-O2", "-relaxed-aliasing", "-ffp-contract=fast-honor-pragmas", "-fno-builtin",
     "-discard-value-names", "-fno-threadsafe-statics", "-fgnu-keywords", "-cl-kernel-arg-info",
@@ -34,8 +35,33 @@ constexpr std::array kFixedArguments{
     "-Wno-error=implicit-int", "-Wno-error=int-conversion", "-Wno-error=return-mismatch",
     "-Wno-error=incompatible-pointer-types"};
 
-std::vector<std::string> clangArguments(const Source& source, const BuildOptions& options) {
+// NVIDIA's compiler is built on Clang 7, so programs that it builds with -Werror may have these.
+constexpr std::array kNewerWarnings{"align-mismatch",
+                                    "bitwise-conditional-parentheses",
+                                    "compound-token-split",
+                                    "default-const-init-unsafe",
+                                    "deprecated-non-prototype",
+                                    "gnu-folding-constant",
+                                    "implicit-const-int-float-conversion",
+                                    "nan-infinity-disabled",
+                                    "pointer-to-int-cast",
+                                    "shift-bool",
+                                    "single-bit-bitfield-constant-conversion",
+                                    "sizeof-array-div",
+                                    "sizeof-pointer-div",
+                                    "xor-used-as-pow"};
+
+struct Rules {
+  bool lax = false;
+  std::set<std::string> ownNames;  // The prelude's macros that the program declares.
+};
+
+std::vector<std::string> clangArguments(const Source& source, const BuildOptions& options,
+                                        bool lax) {
   std::vector<std::string> arguments(kFixedArguments.begin(), kFixedArguments.end());
+  if (lax) {
+    for (const std::string name : kNewerWarnings) arguments.push_back("-Wno-error=" + name);
+  }
   const std::string& standard = options.standard;
   const bool isVersion1 = standard.starts_with("CL1");
   arguments.push_back("-cl-ext=" + extensionSwitches(!isVersion1));
@@ -69,13 +95,15 @@ class ClockWatcher : public clang::PPCallbacks {
 };
 
 void finishClangOutput(llvm::Module& module) {
+  replaceMathIntrinsics(module);
   for (llvm::Function& function : module) {
     function.removeFnAttr(llvm::Attribute::NoRecurse);  // Clang assumes it of all OpenCL C.
     // C expects another file to define a plain inline function, and OpenCL programs never do.
     if (function.hasAvailableExternallyLinkage()) {
       function.setLinkage(llvm::GlobalValue::LinkOnceAnyLinkage);
     }
-    for (llvm::Instruction& instruction : llvm::instructions(function)) {
+    for (llvm::Instruction& instruction :
+         llvm::make_early_inc_range(llvm::instructions(function))) {
       auto* call = llvm::dyn_cast<llvm::CallInst>(&instruction);
       if (call != nullptr && call->isInlineAsm()) finishInlinePtx(*call);
     }
@@ -86,20 +114,42 @@ struct Attempt {
   std::unique_ptr<llvm::Module> module;
   std::string log;
   unsigned errors = 0;
+  std::set<std::string> macrosInPlaceOfNames;
+};
+
+class AttemptLog : public clang::TextDiagnosticPrinter {
+ public:
+  AttemptLog(llvm::raw_ostream& text, clang::DiagnosticOptions& options, Attempt& attempt)
+      : TextDiagnosticPrinter(text, options), attempt_(attempt) {}
+
+  void HandleDiagnostic(clang::DiagnosticsEngine::Level level,
+                        const clang::Diagnostic& diagnostic) override {
+    TextDiagnosticPrinter::HandleDiagnostic(level, diagnostic);
+    const clang::SourceLocation place = diagnostic.getLocation();
+    const bool expectsName = diagnostic.getID() == clang::diag::err_expected ||
+                             diagnostic.getID() == clang::diag::err_expected_either;
+    if (expectsName && place.isMacroID() && diagnostic.getSourceManager().isInSystemMacro(place)) {
+      attempt_.macrosInPlaceOfNames.emplace(
+          clang::Lexer::getImmediateMacroName(place, diagnostic.getSourceManager(), {}));
+    }
+  }
+
+ private:
+  Attempt& attempt_;
 };
 
 Attempt runClang(const Source& source, const BuildOptions& options, const std::string& directory,
-                 llvm::LLVMContext& context, Built& built, bool lax) {
+                 llvm::LLVMContext& context, Built& built, const Rules& rules) {
   Attempt attempt;
   llvm::raw_string_ostream log(attempt.log);
   const std::string text = cleanSource(source.text);
-  const std::vector<std::string> arguments = clangArguments(source, options);
+  const std::vector<std::string> arguments = clangArguments(source, options, rules.lax);
   const auto pointers = llvm::map_to_vector(arguments, [](auto& word) { return word.c_str(); });
 
   clang::CompilerInstance clang;
   clang.setVirtualFileSystem(createSourceFiles(source.headers, directory, built.files));
   const auto startDiagnostics = [&] {
-    clang.createDiagnostics(new clang::TextDiagnosticPrinter(log, clang.getDiagnosticOpts()));
+    clang.createDiagnostics(new AttemptLog(log, clang.getDiagnosticOpts(), attempt));
   };
   startDiagnostics();
   if (!clang::CompilerInvocation::CreateFromArgs(clang.getInvocation(), pointers,
@@ -109,13 +159,14 @@ Attempt runClang(const Source& source, const BuildOptions& options, const std::s
   startDiagnostics();  // Again, with the warning options.
   clang.getCodeGenOpts().MainFileName = kSourceName;
   if (!clang.createTarget()) return attempt;
-  clang.setTarget(createClangTarget(clang.getTarget(), lax));
+  clang.setTarget(createClangTarget(clang.getTarget(), rules.lax));
   clang.createFileManager();
   clang.createSourceManager();
   clang::SourceManager& sources = clang.getSourceManager();
   sources.setMainFileID(sources.createFileID(llvm::MemoryBufferRef(text, kSourceName)));
   clang.createPreprocessor(clang::TU_Complete);
   clang::Preprocessor& preprocessor = clang.getPreprocessor();
+  includePrelude(preprocessor, rules.lax, rules.ownNames);
   preprocessor.addPPCallbacks(std::make_unique<ClockWatcher>(built.repeatable));
   preprocessor.getBuiltinInfo().initializeBuiltins(preprocessor.getIdentifierTable(),
                                                    clang.getLangOpts());
@@ -124,7 +175,7 @@ Attempt runClang(const Source& source, const BuildOptions& options, const std::s
   clang::CodeGenerator& generator = *owned;
   clang.setASTConsumer(std::move(owned));
   clang.createSema(clang::TU_Complete, nullptr);
-  installDialect(clang.getSema(), lax);
+  installDialect(clang.getSema(), rules.lax);
 
   clang.getDiagnosticClient().BeginSourceFile(clang.getLangOpts(), &preprocessor);
   clang::ParseAST(clang.getSema());
@@ -140,15 +191,16 @@ std::unique_ptr<llvm::Module> compileOpenClC(const Source& source, const BuildOp
                                              const std::string& directory,
                                              llvm::LLVMContext& context, Built& built) {
   // The lax rules could change what a valid program means, so only invalid ones get them.
-  Attempt attempt = runClang(source, options, directory, context, built, false);
+  Attempt attempt = runClang(source, options, directory, context, built, {});
   if (!attempt.module && !options.standard.starts_with("CLC++")) {
-    Attempt lax = runClang(source, options, directory, context, built, true);
+    const Rules rules{.lax = true, .ownNames = attempt.macrosInPlaceOfNames};
+    Attempt lax = runClang(source, options, directory, context, built, rules);
     if (!lax.module && !options.standardIsChosen) {
       // NVIDIA's driver builds OpenCL C 3.0 when no version is asked for.
       BuildOptions newest = options;
       newest.standard = "CL3.0";
       newest.uniformGroups = true;
-      Attempt last = runClang(source, newest, directory, context, built, true);
+      Attempt last = runClang(source, newest, directory, context, built, rules);
       if (last.module) lax = std::move(last);
     }
     if (lax.module && attempt.errors != 0 && !options.quiet) {

@@ -4,7 +4,7 @@
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/ConvertUTF.h>
 
-#include "frontend/clang_target.h"
+#include "frontend/prelude.h"
 #include "protocol/limits.h"
 
 namespace cuttle {

@@ -11,8 +11,6 @@ namespace cuttle {
 // Undoes what editors and file readers add: UTF-16, byte-order marks, and end-of-file padding.
 std::string cleanSource(llvm::StringRef text);
 
-inline constexpr const char* kPreludePath = "/<built-in>/opencl.h";
-
 // The prelude and the embedded headers, over the real files as seen from `directory`. Each real
 // path that is tried is added to `uses`.
 llvm::IntrusiveRefCntPtr<llvm::vfs::FileSystem> createSourceFiles(
