@@ -4,12 +4,11 @@
 #include <cuttle/kernel_code.h>
 #include <cuttle/occupancy.h>
 
-#include <cctype>
 #include <filesystem>
 #include <fstream>
 
 #include "commands.h"
-#include "process.h"
+#include "ptxas.h"
 #include "report.h"
 
 namespace cuttle::tool {
@@ -28,15 +27,9 @@ constexpr auto kKernelColumns = std::to_array<Field>({
     {"limitedBy", "Limited by"},
 });
 
-struct Assembled {
-  std::uint32_t registers = 0;
-  std::uint32_t privateBytes = 0;
-  std::optional<std::uint32_t> spillBytes;
-};
-
 // It may be a pipe, whose size is not known beforehand.
 std::string readWhole(const std::string& file) {
-  std::ifstream stream(file, std::ios::binary);
+  std::ifstream stream(file == "-" ? "/dev/stdin" : file, std::ios::binary);
   if (!stream) throw std::runtime_error("Cannot read " + file + ".");
   std::string text;
   for (std::array<char, 1 << 16> piece{}; stream;) {
@@ -50,7 +43,7 @@ std::string readWhole(const std::string& file) {
 Source readSource(std::string file) {
   Source source{.text = readWhole(file)};
   const bool isUtf16 = source.text.starts_with("\xFF\xFE") || source.text.starts_with("\xFE\xFF");
-  if (source.text.starts_with("\x03\x02\x23\x07")) {
+  if (source.text.starts_with("\x03\x02\x23\x07") || source.text.starts_with("\x07\x23\x02\x03")) {
     source.language = Source::Language::SpirV;
   } else if (!isUtf16) {
     // Diagnostics name the file. The mark is allowed only at the very start.
@@ -71,13 +64,6 @@ std::string includeFolderOf(const std::filesystem::path& file) {
     option += c;
   }
   return option + "/\" ";
-}
-
-// The number in front of `words` in an assembler's log.
-std::optional<std::uint32_t> numberBefore(const std::string& log, std::string_view words) {
-  const std::size_t end = log.find(words);
-  if (end == std::string::npos || end == 0 || std::isdigit(log[end - 1]) == 0) return {};
-  return std::stoul(log.substr(log.find_last_not_of("0123456789", end - 1) + 1, 10));
 }
 
 class Compilation {
@@ -117,7 +103,8 @@ class Compilation {
     for (const Field& column : kKernelColumns) row[column.key] = nullptr;
     row.update({{"name", kernel.name}, {"localBytes", kernel.localArrayBytes}});
     if (!canAssemble()) return row;
-    const Assembled code = device_ != nullptr ? onDevice(kernel) : withToolkit(kernel);
+    const Assembled code =
+        device_ != nullptr ? onDevice(kernel) : runPtxas(ptx(kernel), target_.architecture);
     const auto [x, y, z] = kernel.requiredLocalSize;
     const Occupancy occupancy = occupancyOf(multiprocessorOf(target_.architecture), code.registers,
                                             kernel.localArrayBytes, x * y * z);
@@ -132,15 +119,10 @@ class Compilation {
 
  private:
   void useToolkit(std::uint32_t architecture) {
-    target_ = {architecture, kAssumedDriver, multiprocessorOf(architecture).blockSharedBytes()};
-    const std::string version = runToEnd({"ptxas", "--version"}).output;
-    constexpr std::string_view kRelease = "release ";
-    if (const std::size_t at = version.find(kRelease); at != std::string::npos) {
-      const std::string release = version.substr(at + kRelease.size());
-      hasPtxas_ = true;
-      target_.driverVersion =
-          std::stoul(release) * 1000 + std::stoul(release.substr(release.find('.') + 1)) * 10;
-    }
+    const auto version = ptxasVersionFor(architecture);
+    hasPtxas_ = version.has_value();
+    target_ = {architecture, version.value_or(kAssumedDriver),
+               multiprocessorOf(architecture).blockSharedBytes()};
   }
 
   [[nodiscard]] Assembled onDevice(const KernelInfo& kernel) const {
@@ -151,21 +133,10 @@ class Compilation {
     const std::string log = program_->log();
     if (const auto at = log.find(fmt::format("properties for {}_cl\n", kernel.name));
         at != std::string::npos) {
-      code.spillBytes = numberBefore(log.substr(at), " bytes spill stores");
+      code.spillBytes = spillBytesIn(log.substr(at));
     }
     if (code.privateBytes == 0) code.spillBytes = 0;
     return code;
-  }
-
-  [[nodiscard]] Assembled withToolkit(const KernelInfo& kernel) const {
-    const auto streams = std::filesystem::path("/proc/self/fd");
-    const Finished run = runToEnd({"ptxas", "-v", fmt::format("-arch=sm_{}", target_.architecture),
-                                   "-o", streams / "1", streams / "0"},
-                                  ptx(kernel));
-    const auto registers = numberBefore(run.errors, " registers");
-    if (run.status != 0 || !registers) throw std::runtime_error(run.errors + "ptxas failed.");
-    return {*registers, numberBefore(run.errors, " bytes stack frame").value_or(0),
-            numberBefore(run.errors, " bytes spill stores")};
   }
 
   Device* device_ = nullptr;
@@ -198,7 +169,10 @@ int compileFile(const CompileOptions& options) {
   }
   if (!options.emit.empty()) return 0;
   if (!compilation.canAssemble()) {
-    printLine("With --arch, the resource figures need the CUDA Toolkit's ptxas on PATH.");
+    printLine(
+        fmt::format("With --arch, the resource figures need the CUDA Toolkit's ptxas on PATH, in a "
+                    "release that knows sm_{}.",
+                    options.architecture));
   }
   if (options.json) {
     printJson(rows);

@@ -96,10 +96,9 @@ std::string checkCache() {
   return cacheDirectory();
 }
 
-bool squaresAreRight(Device& device) {
+bool squaresAreRight(Device& device, const std::shared_ptr<const Module>& module) {
   std::vector<std::uint32_t> values(1024);
   const std::size_t bytes = values.size() * sizeof values[0];
-  const auto module = buildProbe(device.target());
   const auto kernel = device.load(module)->kernel(0);
   const auto memory = device.allocate(bytes, MemoryKind::Device);
   const auto stream = device.createStream({});
@@ -117,12 +116,16 @@ bool squaresAreRight(Device& device) {
   return right;
 }
 
-std::string checkDevice(Device& device) try {
-  if (!squaresAreRight(device)) throw std::runtime_error("A small kernel gave a wrong result.");
-  return device.attributes().name + " ran a kernel";
-} catch (const std::exception& error) {
-  throw std::runtime_error(fmt::format(
-      "{} Look at the device's compute mode, memory and processes with nvidia-smi.", error.what()));
+std::string checkDevice(Device& device) {
+  const auto module = buildProbe(device.target());
+  try {
+    if (squaresAreRight(device, module)) return device.attributes().name + " ran a kernel";
+    throw std::runtime_error("A small kernel gave a wrong result.");
+  } catch (const std::exception& error) {
+    throw std::runtime_error(
+        fmt::format("{} Look at the device's compute mode, memory and processes with nvidia-smi.",
+                    error.what()));
+  }
 }
 
 Json examine(const std::string& name, const std::function<std::string()>& check) {

@@ -33,10 +33,45 @@ The emulator:
   CUTTLE_EMULATE_SEED=N      Seeds the order of independent work
   CUTTLE_EMULATE_FAIL=FUNCTION:N[:CODE]  Fails the Nth call of a CUDA function)";
 
+using Words = std::vector<std::string>;
+
+// Cuts the program off the words of `run`, since CLI11 would split a word such as [a,b].
+Words takeProgram(Words& words) {
+  if (words.empty() || words.front() != "run") return {};
+  auto start = words.begin() + 1;
+  while (start != words.end() && *start != "--" &&
+         (start->starts_with('-') || start[-1] == "--trace")) {
+    ++start;
+  }
+  Words program(start != words.end() && *start == "--" ? start + 1 : start, words.end());
+  words.erase(start, words.end());
+  return program;
+}
+
+// CLI11 takes the words last first, and would give `--options=` the next word for its value.
+Words forParser(const Words& words) {
+  Words stack;
+  for (const std::string& word : words) {
+    const bool isEmptyValue = word.starts_with("--") && word.find('=') == word.size() - 1;
+    stack.push_back(isEmptyValue ? word.substr(0, word.size() - 1) : word);
+    if (isEmptyValue) stack.emplace_back();
+  }
+  std::ranges::reverse(stack);
+  return stack;
+}
+
+std::string numberOfArchitecture(const std::string& name) {
+  const std::string digits = name.starts_with("sm_") ? name.substr(3) : name;
+  if (!CLI::Range(70, 999)(digits).empty()) {
+    throw CLI::ValidationError("\"" + name + "\" is not sm_70 or a later one, written as sm_90 is");
+  }
+  return digits;
+}
+
 class CommandLine {
  public:
   CommandLine() {
-    app_.require_subcommand(1);
+    app_.require_subcommand(0, 1);
     app_.set_version_flag("--version", "Cuttle " CUTTLE_VERSION);
     addDevices();
     addDoctor();
@@ -46,13 +81,12 @@ class CommandLine {
     app_.footer(kVariables);
   }
 
-  int execute(int argc, char** argv) try {
-    // CLI11 does not get the program's words, since it would split one such as [a,b].
-    char** end = argv + argc;
-    const bool runs = argc > 1 && argv[1] == std::string_view("run");
-    char** separator = runs ? std::find(argv, end, std::string_view("--")) : end;
-    if (separator != end) run_.command.assign(separator + 1, end);
-    app_.parse(separator - argv, argv);
+  int execute(Words words) try {
+    run_.command = takeProgram(words);
+    app_.parse(forParser(words));
+    if (app_.get_subcommands().empty()) {
+      throw CLI::RequiredError("One of devices, doctor, compile, cache and run");
+    }
     return status_;
   } catch (const CLI::ParseError& error) {
     return app_.exit(error) == 0 ? 0 : 2;
@@ -91,13 +125,17 @@ class CommandLine {
   void addCompile() {
     auto& command = add("compile", "Build OpenCL C or SPIR-V, and report on its kernels",
                         [this] { return compileFile(compile_); });
-    command.add_option("FILE", compile_.file, "The program")->required()->check(CLI::ExistingFile);
-    command.add_option("--options", compile_.buildOptions, "Build options: --options='-DN=4'");
+    command.add_option("FILE", compile_.file, "The program, or - for the standard input")
+        ->required()
+        ->check(CLI::Validator(
+            [](const std::string& file) { return file == "-" ? "" : CLI::ExistingFile(file); },
+            ""));
+    command.add_option("--options", compile_.buildOptions, "Build options: --options='-DN=4'")
+        ->join(' ');
     command.add_option("--kernel", compile_.kernel, "Only this kernel");
-    command.add_option("--arch", compile_.architecture, "Build for sm_NN, with no GPU")
-        ->transform(
-            [](const std::string& name) { return name.starts_with("sm_") ? name.substr(3) : name; })
-        ->check(CLI::Range(70, 999));
+    command.add_option("--arch", compile_.architecture, "Build for this architecture, with no GPU")
+        ->type_name("sm_NN")
+        ->transform(numberOfArchitecture);
     command.add_option("--emit", compile_.emit, "Print each kernel's PTX, or the program's IR")
         ->check(CLI::IsMember({"ptx", "llvm"}))
         ->excludes(addJson(command, compile_.json));
@@ -116,7 +154,7 @@ class CommandLine {
       if (run_.command.empty()) throw CLI::RequiredError("-- PROGRAM");
       return runProgram(run_);
     });
-    command.footer("The program and its arguments follow: cuttle run [OPTIONS] -- PROGRAM ...");
+    command.footer("The program and its arguments follow: cuttle run [OPTIONS] [--] PROGRAM ...");
     addEmulate(command);
     command.add_flag("--as-nvidia", run_.asNvidia, "Report NVIDIA's platform name and vendor");
     command.add_flag("--profile", run_.profile, "At exit, print where the time went");
@@ -138,7 +176,7 @@ class CommandLine {
 }  // namespace
 
 int main(int argc, char** argv) try {
-  const int status = CommandLine().execute(argc, argv);
+  const int status = CommandLine().execute(Words(argv + 1, argv + argc));
   if (std::fflush(stdout) != 0) throw std::runtime_error("The output cannot be written.");
   return status;
 } catch (const std::exception& error) {

@@ -135,6 +135,24 @@ TEST_F(CommandTest, CompileReportsResources) {
   expectFigures(data({"compile", source, "--json", "--options=-DSTEP=1", "--arch", "sm_86"}));
 }
 
+TEST_F(CommandTest, CompileJoinsItsOptionsAndReadsTheStandardInput) {
+  const auto run = tool::runToEnd({buildDirectory() / "bin/cuttle", "compile", "--options=-DSTEP=N",
+                                   "--options=-DN=1", "--options=", "--json", "-"},
+                                  kTwoKernels);
+  EXPECT_EQ(json::parse(run.output).size(), 2) << run.errors;
+}
+
+TEST_F(CommandTest, CompileTakesAnArchitectureThatTheToolkitHasDropped) {
+  const std::string source = file("two.cl", kTwoKernels);
+  EXPECT_EQ(data({"compile", source, "--json", "--options=-DSTEP=1", "--arch=sm_70"}).size(), 2);
+  EXPECT_THAT(cuttle({"compile", source, "--arch=sm_9.0"}).errors, HasSubstr("\"sm_9.0\" is not"));
+}
+
+TEST_F(CommandTest, RunNeedsNoSeparator) {
+  const std::string trace = scratchDirectory() / "trace.json";
+  EXPECT_EQ(cuttle({"run", "--trace", trace, "echo", "--", "--check"}).output, "-- --check\n");
+}
+
 TEST_F(CommandTest, CompileCountsSpills) {
   Words words{"compile", "--json", "--options=-cl-nv-maxrregcount=24", file("crowded.cl", R"(
     kernel void crowded(volatile global float* x) {
