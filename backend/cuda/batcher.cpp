@@ -23,7 +23,10 @@ void Batcher::add(std::span<Operation> operations, Sequence last, bool waitFollo
     if (!lastDrainWasAwaited_ && firstPendingAt_ - lastDrainEnd_ < kBurstGap) inBurst_ = true;
   }
   for (Operation& operation : operations) {
-    if (std::holds_alternative<HostWork>(operation.step)) lastHostWork_ = operation.sequence;
+    if (std::holds_alternative<HostWork>(operation.step) ||
+        std::holds_alternative<Postponed>(operation.step)) {
+      lastHostWork_ = operation.sequence;
+    }
     pending_.push_back(std::move(operation));
   }
   added_ = last;

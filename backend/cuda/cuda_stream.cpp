@@ -29,18 +29,16 @@ Sequence CudaStream::planAndBatch(const Command& command, const Interest& intere
   const Sequence sequence = last_.load(std::memory_order_relaxed) + 1;
   plan_.reset(sequence);
   plan_.isAwaited = interest.blocking;
+  plan_.commandsAhead = sequence - 1 - issuer_.progress().completed();
   plan(command);
   for (const Use& use : plan_.inherited) orderAfter(use, false);
 
-  if (interest.timing || plan_.trial.trial != 0) {
-    addTimers(interest.timing);
-  } else if (interest.observed) {
-    plan_.add(Checkpoint{});
-  }
+  addCheckpoints(plan_, interest);
   if (const auto* native = std::get_if<NativeWork>(&command)) {
     issueNativeWork(*native, plan_, batcher_, issuer_, context_);
   }
-  for (const Resource* resource : plan_.resources) resource->noteUse(*this, sequence);
+  noteUses(plan_);
+  if (plan_.replan) postpone(interest);
   last_.store(sequence, std::memory_order_release);
   batcher_.add(plan_.operations, sequence, interest.blocking);
   return sequence;
@@ -61,18 +59,47 @@ void CudaStream::plan(const Command& command) {
   }
 }
 
-void CudaStream::addTimers(const std::shared_ptr<Timing>& timing) {
-  context_.utilities();
-  if (timing && plan_.variant != nullptr && trace::isOn()) {
-    timing->variant = trace::describe(*plan_.variant);
+void CudaStream::addCheckpoints(Plan& plan, const Interest& interest) {
+  const std::shared_ptr<Timing>& timing = interest.timing;
+  if (!timing && plan.trial.trial == 0) {
+    if (interest.observed) plan.add(Checkpoint{});
+    return;
   }
-  for (Operation& operation : plan_.operations) {
+  context_.utilities();
+  if (timing && plan.variant != nullptr && trace::isOn()) {
+    timing->variant = trace::describe(*plan.variant);
+  }
+  for (Operation& operation : plan.operations) {
     if (auto* grid = std::get_if<Grid>(&operation.step)) grid->mayOverlap = false;
   }
-  plan_.operations.insert(plan_.operations.begin(),
-                          {plan_.sequence, Checkpoint{Checkpoint::Role::Start, timing}});
-  plan_.add(
-      Checkpoint{Checkpoint::Role::End, timing, std::move(plan_.trial.tuner), plan_.trial.trial});
+  plan.operations.insert(plan.operations.begin(),
+                         {plan.sequence, Checkpoint{Checkpoint::Role::Start, timing}});
+  plan.add(
+      Checkpoint{Checkpoint::Role::End, timing, std::move(plan.trial.tuner), plan.trial.trial});
+}
+
+void CudaStream::noteUses(const Plan& plan) {
+  for (const Resource* resource : plan.resources) resource->noteUse(*this, plan.sequence);
+}
+
+void CudaStream::postpone(const Interest& interest) {
+  auto revise = [this, interest, sequence = plan_.sequence,
+                 replan = std::move(plan_.replan)](std::vector<Operation>& steps) {
+    // The program may be waiting by now, and would never let a finished variant be loaded.
+    context_.idleGate().beforeSubmit();
+    Plan revised{sequence};
+    const Nanoseconds expected = replan(revised);
+    if (revised.operations.empty()) return expected;
+    addCheckpoints(revised, interest);
+    noteUses(revised);
+    steps = std::move(revised.operations);
+    return expected;
+  };
+  Postponed postponed{
+      {std::move_iterator(plan_.operations.begin()), std::move_iterator(plan_.operations.end())},
+      std::move(revise)};
+  plan_.operations.clear();
+  plan_.add(std::move(postponed));
 }
 
 void CudaStream::await(const Milestone& milestone) {

@@ -34,7 +34,9 @@ class CudaStream final : public Stream {
  private:
   Sequence planAndBatch(const Command& command, const Interest& interest);
   void plan(const Command& command);
-  void addTimers(const std::shared_ptr<Timing>& timing);
+  void addCheckpoints(Plan& plan, const Interest& interest);
+  void noteUses(const Plan& plan);
+  void postpone(const Interest& interest);
   // With `needsResult`, this stream fails if that command does.
   void orderAfter(const Use& use, bool needsResult);
   std::optional<std::uint64_t> countForDeviceWait(CudaStream& other, Sequence sequence);

@@ -13,6 +13,7 @@ namespace {
 constexpr std::size_t kMostStepsUnsignalled = 64;
 constexpr Sequence kMostCommandsInFlight = 16384;  // CUDA holds memory for each.
 constexpr std::size_t kLongestRun = 1024;
+constexpr Nanoseconds kSliceTime = 8 * kMillisecond;  // Of postponed launches.
 
 CUstream createCudaStream(int priority) {
   int least = 0;
@@ -36,11 +37,7 @@ Issuer::Issuer(Context& context, int priority)
 void Issuer::issue(std::span<Operation> batch, Sequence last, bool mayOverlap) noexcept {
   mayOverlap_ = mayOverlap;
   guarded([&] {
-    for (Operation& operation : batch) {
-      std::visit([&](auto& step) { add(operation.sequence, step); }, operation.step);
-      // Signals that share a kernel each take a place in Progress all the same.
-      if (run_.size() >= kLongestRun || runSignals_.size() >= kLongestRun) launchRun();
-    }
+    addAll(batch);
     // In a graph a signal is nearly free, and is seen sooner than the driver sees a kernel end.
     if (!run_.empty() || stepsSinceSignal_ >= kMostStepsUnsignalled) {
       addSignal(last);
@@ -75,6 +72,14 @@ void Issuer::guarded(Body body) noexcept {
     body();
   } catch (const std::exception& error) {
     fail(error);
+  }
+}
+
+void Issuer::addAll(std::span<Operation> operations) {
+  for (Operation& operation : operations) {
+    std::visit([&](auto& step) { add(operation.sequence, step); }, operation.step);
+    // Signals that share a kernel each take a place in Progress all the same.
+    if (run_.size() >= kLongestRun || runSignals_.size() >= kLongestRun) launchRun();
   }
 }
 
@@ -125,6 +130,27 @@ void Issuer::add(Sequence sequence, HostWork& work) {
 }
 
 void Issuer::add(Sequence sequence, Delivery& delivery) { progress_.expect(sequence, delivery); }
+
+void Issuer::add(Sequence sequence, Postponed& launch) {
+  if (sliceTime_ >= kSliceTime) endSlice(sequence - 1);
+  sliceTime_ += launch.revise(launch.steps);
+  addAll(launch.steps);
+}
+
+// The device gets this slice, to run while the next is prepared from what the last one taught.
+void Issuer::endSlice(Sequence last) {
+  addSignal(last);
+  owedSignal_ = 0;
+  launchRun();
+  issued_.store(last, std::memory_order_release);
+  sliceTime_ = 0;
+  const Sequence earlier = std::exchange(lastSliceEnd_, last);
+  for (Patience patience(Patience::kWithWorkInHand);
+       !hasEnded(earlier, patience.elapsed() > kSliceTime);) {
+    patience.pause();
+  }
+  if (fault() != CL_SUCCESS) throw Error(fault(), "an earlier command failed");
+}
 
 void Issuer::settleDebt() {
   const Sequence owed = std::exchange(owedSignal_, 0);

@@ -40,12 +40,15 @@ class Issuer {
   GraphCache& graphs() { return graphs_; }
 
  private:
+  void addAll(std::span<Operation> operations);
   void add(Sequence sequence, Grid& grid);
   void add(Sequence sequence, Checkpoint& checkpoint);
   void add(Sequence sequence, StreamCall& call);
   void add(Sequence sequence, HostWork& work);
   void add(Sequence sequence, Delivery& delivery);
+  void add(Sequence sequence, Postponed& launch);
 
+  void endSlice(Sequence last);
   void addSignal(Sequence covers, Checkpoint checkpoint = {});
   void settleDebt();
   void launchRun();
@@ -72,6 +75,8 @@ class Issuer {
   bool mayOverlap_ = false;
   // An observed command needs its signal only if more work follows it.
   Sequence owedSignal_ = 0;
+  Nanoseconds sliceTime_ = 0;
+  Sequence lastSliceEnd_ = 0;
 
   RecentKernels recentKernels_;
 };

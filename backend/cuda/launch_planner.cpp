@@ -1,13 +1,11 @@
 #include "launch_planner.h"
 
-#include <cstdio>
-
 #include "bounds.h"
 #include "context.h"
 #include "cuda_kernel.h"
 #include "divisors.h"
 #include "image.h"
-#include "printf_output.h"
+#include "printf_buffer.h"
 
 namespace cuttle {
 namespace {
@@ -20,27 +18,10 @@ constexpr std::size_t alignUp(std::size_t value, std::size_t to) {
   return divideUp(value, to) * to;
 }
 
-void printRecords(Context& context, std::uint64_t buffer, const std::vector<std::string>& formats) {
-  const auto read = [&](std::uint64_t address, void* out, std::size_t bytes) {
-    const Size3 extent{bytes, 1, 1};
-    context.stager().transfer(
-        packedPlace(Place::Kind::Device, address, extent),
-        packedPlace(Place::Kind::Pageable, reinterpret_cast<std::uint64_t>(out), extent), extent);
-  };
-  PrintfHeader header{};
-  read(buffer, &header, sizeof header);
-  if (header.usedBytes == 0) return;
-  std::vector<std::byte> records(std::min(header.usedBytes, kPrintfBufferBytes - sizeof header));
-  read(buffer + sizeof header, records.data(), records.size());
-  std::string text = formatPrintf(formats, records);
-  if (context.target().checksBounds) text = takeBadAccesses(text);
-  std::fwrite(text.data(), 1, text.size(), stdout);
-  std::fflush(stdout);
-}
-
 class LaunchPlanner {
  public:
-  LaunchPlanner(const Launch& launch, Plan& plan)
+  // With `provisional`, the launch has been planned before, and its memory may be gone.
+  LaunchPlanner(const Launch& launch, Plan& plan, std::uint32_t provisional = 0)
       : launch_(launch),
         range_(launch.range),
         plan_(plan),
@@ -49,12 +30,26 @@ class LaunchPlanner {
         device_(context_.attributes()),
         local_(range_.local[0] != 0 ? range_.local
                                     : kernel_.chooseLocalSize(range_, localArgumentBytes())),
-        code_(chooseCode()) {}
+        code_(chooseCode(provisional)) {}
 
   void run(std::unique_ptr<CudaMemory>& printfBuffer) {
     context_.reserveStacks(code_.stackBytes);
     const bool prints = !code_.code.printfFormats.empty();
     if (prints) preparePrintf(printfBuffer);
+    Grid& grid = plan_.addGrid();
+    listAccesses(grid);
+    if (choice_.provisional != 0) allowReplanning(grid);
+    complete(grid);
+    if (prints) {
+      plan_.add(HostWork{
+          [&context = context_, buffer = header_.printfBuffer, formats = code_.code.printfFormats] {
+            printRecords(context, buffer, formats);
+          }});
+    }
+  }
+
+ private:
+  void complete(Grid& grid) {
     if (const CudaMemory* variables = kernel_.executable().variables.get()) {
       plan_.use(*variables);
       header_.programVariables = variables->address();
@@ -69,23 +64,26 @@ class LaunchPlanner {
     }
     header_.dimensions = range_.dimensions;
 
-    Grid& grid = plan_.addGrid();
     grid.function = code_.function;
     grid.name = kernel_.name();
     grid.mayStartEarly = !code_.isForeign;
     fillParameters(grid);
-    listAccesses(grid);
     if (!coverWithOneGrid(grid)) coverWithManyGrids();
-
-    if (prints) {
-      plan_.add(HostWork{
-          [&context = context_, buffer = header_.printfBuffer, formats = code_.code.printfFormats] {
-            printRecords(context, buffer, formats);
-          }});
-    }
   }
 
- private:
+  // `accessesOnly` is a grid that has no code or shape yet.
+  void allowReplanning(const Grid& accessesOnly) {
+    plan_.replan = [kernel = kernel_.weak_from_this(),
+                    kept = Launch{&kernel_, range_, launch_.arguments}, accessesOnly,
+                    provisional = choice_.provisional](Plan& plan) -> Nanoseconds {
+      plan.replannedKernel = kernel.lock();
+      if (!plan.replannedKernel) return 0;
+      LaunchPlanner planner(kept, plan, provisional);
+      planner.complete(plan.add(accessesOnly));
+      return static_cast<Nanoseconds>(planner.choice_.nanoseconds);
+    };
+  }
+
   [[nodiscard]] std::uint32_t localArgument(const ArgumentInfo& argument) const {
     std::uint32_t bytes = 0;
     std::memcpy(&bytes, &launch_.arguments[argument.offset], sizeof bytes);
@@ -100,20 +98,23 @@ class LaunchPlanner {
     return bytes;
   }
 
-  const LoadedCode& chooseCode() {
+  const LoadedCode& chooseCode(std::uint32_t provisional) {
     for (std::size_t axis = 0; axis < 3; ++axis) {
       if (range_.offset[axis] + range_.global[axis] >= kNarrowIdLimit) return kernel_.withWideIds();
     }
     Tuner* tuner = kernel_.tuner();
     if (tuner == nullptr) return kernel_.generic();
-    const Tuner::Choice choice = tuner->choose(launch_, local_);
-    if (choice.variant != nullptr && !canRun(*choice.variant)) return kernel_.generic();
-    if (choice.trial != 0) {
+    // Images and printf's buffer would have to be described again.
+    const bool mayWait = launch_.images.empty() && kernel_.generic().code.printfFormats.empty();
+    choice_ = provisional != 0 ? tuner->reconsider(provisional, launch_, local_)
+                               : tuner->choose(launch_, local_, mayWait ? plan_.commandsAhead : 0);
+    if (choice_.variant != nullptr && !canRun(*choice_.variant)) return kernel_.generic();
+    if (choice_.trial != 0) {
       plan_.trial.tuner = std::shared_ptr<Tuner>(kernel_.shared_from_this(), tuner);
-      plan_.trial.trial = choice.trial;
+      plan_.trial.trial = choice_.trial;
     }
-    return choice.variant != nullptr ? static_cast<const LoadedCode&>(*choice.variant)
-                                     : kernel_.generic();
+    return choice_.variant != nullptr ? static_cast<const LoadedCode&>(*choice_.variant)
+                                      : kernel_.generic();
   }
 
   [[nodiscard]] bool canRun(const Variant& variant) const {
@@ -306,6 +307,7 @@ class LaunchPlanner {
   Context& context_;
   const DeviceAttributes& device_;
   Size3 local_;
+  Tuner::Choice choice_;
   const LoadedCode& code_;
   LaunchHeader header_{};
 };

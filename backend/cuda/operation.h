@@ -8,9 +8,11 @@
 #include <cstring>
 #include <functional>
 #include <variant>
+#include <vector>
 
 #include "driver.h"
 #include "region.h"
+#include "timekeeping.h"
 
 namespace cuttle {
 
@@ -77,13 +79,23 @@ struct Delivery {
   Size3 extent{};
 };
 
+struct Operation;
+
+// A launch far back in a long queue. It stays on the host until the device is nearly ready for it,
+// and then gets the best code that is known.
+struct Postponed {
+  std::vector<Operation> steps;
+  // May replace the steps. Returns about how long they run, or 0 if later ones need not wait.
+  std::function<Nanoseconds(std::vector<Operation>&)> revise;
+};
+
 struct Operation {
   explicit Operation(Sequence command) : sequence(command) {}
   template <typename Step>
   Operation(Sequence command, Step first) : sequence(command), step(std::move(first)) {}
 
   Sequence sequence;
-  std::variant<Grid, Checkpoint, StreamCall, HostWork, Delivery> step;
+  std::variant<Grid, Checkpoint, StreamCall, HostWork, Delivery, Postponed> step;
 };
 
 }  // namespace cuttle

@@ -18,6 +18,11 @@ struct Plan {
   Uses inherited;                           // Earlier owners' commands on its memory.
   Checkpoint trial;                         // Has a tuner if that wants the command timed.
   const Specialization* variant = nullptr;  // Of a launch.
+  std::uint64_t commandsAhead = 0;          // Unfinished, in its stream.
+  // Set for a launch whose code is provisional. It fills an empty plan, unless the kernel is gone,
+  // and returns what Postponed::revise does.
+  std::function<Nanoseconds(Plan&)> replan;
+  std::shared_ptr<const void> replannedKernel;  // Keeps `resources` alive.
 
   void reset(Sequence next) {
     sequence = next;
@@ -26,6 +31,7 @@ struct Plan {
     inherited.clear();
     trial = {};
     variant = nullptr;
+    replan = nullptr;
   }
 
   template <typename Step>

@@ -21,10 +21,22 @@ inline Nanoseconds hostNow() {
 // passed.
 class Patience {
  public:
+  struct Temper {
+    Nanoseconds spinTime;
+    int sleepsPerWait;
+  };
+  static constexpr Temper kPrompt{4 * kMillisecond, 64};
+  // The device has more to do after what is awaited, so being a little late costs nothing.
+  static constexpr Temper kWithWorkInHand{300 * kMicrosecond, 4};
+
+  Patience() = default;
+  explicit Patience(Temper temper) : temper_(temper) {}
+
   void pause() {
     const Nanoseconds waited = elapsed();
-    if (waited > kSpinTime) {
-      std::this_thread::sleep_for(std::chrono::nanoseconds(std::min(waited / 64, kLongestSleep)));
+    if (waited > temper_.spinTime) {
+      std::this_thread::sleep_for(
+          std::chrono::nanoseconds(std::min(waited / temper_.sleepsPerWait, kLongestSleep)));
     } else if (waited > kYieldTime) {
       std::this_thread::yield();
     }
@@ -34,9 +46,9 @@ class Patience {
 
  private:
   static constexpr Nanoseconds kYieldTime = 100 * kMicrosecond;
-  static constexpr Nanoseconds kSpinTime = 4 * kMillisecond;
   static constexpr Nanoseconds kLongestSleep = 2 * kMillisecond;
 
+  Temper temper_ = kPrompt;
   Nanoseconds start_ = hostNow();
 };
 

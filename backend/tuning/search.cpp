@@ -17,6 +17,10 @@ constexpr double kFurtherVariantNanoseconds = 4e6;
 constexpr double kRecurringNanoseconds = 50'000;
 constexpr std::uint32_t kMostRecurringVariants = 2;
 
+constexpr float kCompileNanoseconds = 100e6;
+constexpr float kUntimedNanoseconds = 2e6;
+constexpr std::uint64_t kFewestCommandsAhead = 4;  // Those may all be short transfers.
+
 constexpr std::uint32_t kTrialsOfGeneric = 4;
 constexpr std::uint32_t kTrialsOfChampion = 2;
 constexpr std::uint32_t kMostUnreported = 2;  // A slow challenger must not get a queue's worth.
@@ -121,6 +125,19 @@ void Search::built(Index contender, bool succeeded) {
 bool Search::isNegligible() const {
   return champion_ == kGeneric && genericReports_ > 0 &&
          genericNanoseconds_ < kNegligibleNanoseconds;
+}
+
+bool Search::mayImproveAfter(std::uint64_t commands) const {
+  // The first launches go at once, since nothing is learnt without their times.
+  return launches_ >= kMostUnreported && commands >= kFewestCommandsAhead &&
+         static_cast<float>(commands) * expectedNanoseconds() >= kCompileNanoseconds &&
+         expectedNanoseconds() >= kNegligibleNanoseconds;
+}
+
+float Search::expectedNanoseconds() const {
+  const Samples& times = contenders_[champion_].times;
+  if (times.count() > 0) return times.typical();
+  return genericNanoseconds_ > 0 ? genericNanoseconds_ : kUntimedNanoseconds;
 }
 
 void Search::remeasure() {

@@ -71,6 +71,10 @@ class Search {
   }
   // The next launch would run the generic code.
   [[nodiscard]] bool lacksVariants() const { return champion_ == kGeneric && !hasContenders(); }
+  // Whether a launch behind so many commands is far enough off for a compile to finish first.
+  [[nodiscard]] bool mayImproveAfter(std::uint64_t commands) const;
+  // Of the next launch; a guess until one has been timed.
+  [[nodiscard]] float expectedNanoseconds() const;
   // Asks for new times of launches that were negligible, since their work may have grown.
   void remeasure();
 

@@ -66,16 +66,29 @@ class MeasuringTuner final : public Tuner {
 
   ~MeasuringTuner() override { save(); }
 
-  Choice choose(const Launch& launch, const Size3& local) override {
+  Choice choose(const Launch& launch, const Size3& local, std::uint64_t commandsAhead) override {
     const Observation seen(kernel_, launch, local);
     if (!seen.narrowIds) return {};
     if (Profile* profile = profiles_.match(seen); profile != nullptr && profile->takeRest()) {
-      const Variant* best = profile->best.load(std::memory_order_acquire);
-      return {best != nullptr && canRun(*best, seen) ? best : nullptr};
+      return {bestOf(*profile, seen)};
     }
     const std::scoped_lock lock(mutex_);
     Profile* profile = profiles_.admit(kernel_, seen);
-    return profile != nullptr ? advance(*profile, seen) : Choice{};
+    if (profile == nullptr) return {};
+    if (profile->search.mayImproveAfter(commandsAhead)) {
+      return {.variant = bestOf(*profile, seen), .provisional = profile->id + 1U};
+    }
+    return advance(*profile, seen);
+  }
+
+  Choice reconsider(std::uint32_t provisional, const Launch& launch, const Size3& local) override {
+    const Observation seen(kernel_, launch, local);
+    const std::scoped_lock lock(mutex_);
+    Profile& profile = profiles_[provisional - 1];
+    if (profile.takeRest()) return {bestOf(profile, seen)};
+    Choice choice = advance(profile, seen);
+    choice.nanoseconds = profile.search.expectedNanoseconds();
+    return choice;
   }
 
   void report(std::uint64_t trial, std::uint64_t nanoseconds) override {
@@ -93,6 +106,11 @@ class MeasuringTuner final : public Tuner {
   }
 
  private:
+  static const Variant* bestOf(const Profile& profile, const Observation& seen) {
+    const Variant* best = profile.best.load(std::memory_order_acquire);
+    return best != nullptr && canRun(*best, seen) ? best : nullptr;
+  }
+
   Choice advance(Profile& profile, const Observation& seen) {
     Search& search = profile.search;
     if (search.isNegligible() && !profile.facts.range.steady) {
@@ -207,7 +225,8 @@ class EagerTuner final : public Tuner {
     kernel_.multiprocessors = 0;  // So that small launches are reshaped as large ones are.
   }
 
-  Choice choose(const Launch& launch, const Size3& local) override {
+  Choice choose(const Launch& launch, const Size3& local,
+                std::uint64_t /*commandsAhead*/) override {
     const Observation seen(kernel_, launch, local);
     if (!seen.narrowIds) return {};
     const std::scoped_lock lock(mutex_);
@@ -225,6 +244,10 @@ class EagerTuner final : public Tuner {
     return {variant != nullptr && canRun(*variant, seen) ? variant.get() : nullptr};
   }
 
+  Choice reconsider(std::uint32_t /*provisional*/, const Launch& /*launch*/,
+                    const Size3& /*local*/) override {
+    return {};
+  }
   void report(std::uint64_t /*trial*/, std::uint64_t /*nanoseconds*/) override {}
 
  private:

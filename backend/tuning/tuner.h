@@ -47,13 +47,21 @@ class Tuner {
     const Variant* variant = nullptr;
     // Not 0: time this launch alone, which costs a few microseconds, and report it with this.
     std::uint64_t trial = 0;
+    // Not 0: better code may be known by the launch's turn, so reconsider() it then, with this.
+    std::uint32_t provisional = 0;
+    // From reconsider(): about how long it will run, or 0 if nothing is left to learn.
+    float nanoseconds = 0;
   };
 
   virtual ~Tuner() = default;
   // Called for each launch, from any thread. `local` is the size that the kernel will see. A
   // variant with Specialization::block is launched as that field says; any other like the generic
   // code, but always in blocks of `local` if it has Specialization::localSize.
-  virtual Choice choose(const Launch& launch, const Size3& local) = 0;
+  // `commandsAhead` are unfinished before it; with 0, the choice is never provisional.
+  virtual Choice choose(const Launch& launch, const Size3& local, std::uint64_t commandsAhead) = 0;
+  // The launch needs only its range.
+  virtual Choice reconsider(std::uint32_t provisional, const Launch& launch,
+                            const Size3& local) = 0;
   // Called from any thread, with a stream's lock held, before the launch is seen to be complete.
   virtual void report(std::uint64_t trial, std::uint64_t nanoseconds) = 0;
 };

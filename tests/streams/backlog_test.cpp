@@ -90,5 +90,71 @@ TEST_F(Backlog, MayHoldTheLastReferenceToAProgramWithVariables) {
   }
 }
 
+// Launches this far back are planned again when their turn comes.
+class LongBacklog : public Backlog {
+ protected:
+  static constexpr cl_uint kSteps = 600;
+  static constexpr std::size_t kItems = 64;
+
+  // Its name is new each time, so that the cache knows nothing of it.
+  [[nodiscard]] Kernel mixer() const {
+    static int made = 0;
+    return kernel(R"(kernel void NAME(global uint* x, global const uint* salt, uint turns) {
+      const size_t i = get_global_id(0);
+      for (uint turn = 0; turn < turns; ++turn) x[i] = x[i] * 31 + *salt;
+    })",
+                  "-DNAME=mix" + std::to_string(++made));
+  }
+
+  // Each step has a buffer of its own, which is released at once.
+  void enqueueSteps(cl_command_queue on, const Kernel& mix, std::vector<Event>* events = nullptr) {
+    for (cl_uint step = 0; step < kSteps; ++step) {
+      const auto salt = create<Memory>(clCreateBuffer, context, 0, sizeof step, nullptr);
+      check(clEnqueueFillBuffer(on, salt, &step, sizeof step, 0, sizeof step, 0, {}, {}));
+      const cl_uint turns = 100 + step % 7;
+      setArguments(mix, values, salt, turns);
+      check(enqueue(on, mix, {kItems}, {},
+                    events != nullptr ? events->emplace_back().out() : nullptr));
+      for (cl_uint turn = 0; turn < turns; ++turn) expected = expected * 31 + step;
+    }
+  }
+
+  const Buffer<cl_uint> values = zeros<cl_uint>(kItems);
+  cl_uint expected = 0;
+};
+
+TEST_F(LongBacklog, KeepsItsOrderAndArguments) {
+  const Kernel mix = mixer();
+  const std::jthread stalled = stall(queue);
+  enqueueSteps(queue, mix);
+  EXPECT_EQ(read(values), std::vector(kItems, expected));
+}
+
+TEST_F(LongBacklog, OutlivesItsKernel) {
+  std::jthread stalled;
+  {
+    const Kernel mix = mixer();
+    stalled = stall(queue);
+    enqueueSteps(queue, mix);
+  }
+  EXPECT_EQ(read(values), std::vector(kItems, expected));
+}
+
+TEST_F(LongBacklog, GivesOrderedTimesAndCanBeAwaitedFromAnotherQueue) {
+  const Queue profiled = makeQueue(CL_QUEUE_PROFILING_ENABLE);
+  const Kernel mix = mixer();
+  std::vector<Event> events;
+  const std::jthread stalled = stall(profiled);
+  enqueueSteps(profiled, mix, &events);
+  check(clEnqueueBarrierWithWaitList(queue, 1, events.back().address(), nullptr));
+  EXPECT_EQ(read(values), std::vector(kItems, expected));
+  cl_ulong previousEnd = 0;
+  for (const Event& event : events) {
+    ASSERT_LE(previousEnd,
+              query<cl_ulong>(clGetEventProfilingInfo, event, CL_PROFILING_COMMAND_START));
+    previousEnd = query<cl_ulong>(clGetEventProfilingInfo, event, CL_PROFILING_COMMAND_END);
+  }
+}
+
 }  // namespace
 }  // namespace cuttle::test

@@ -74,6 +74,36 @@ TEST_F(Policy, ALongQueueGetsFewLaunchesOfAnUnprovenVariant) {
   EXPECT_EQ(unproven, 2);
 }
 
+TEST_F(Policy, LaunchesFarBackInAQueueGainFromThoseBeforeThem) {
+  Simulation program(kernel, costs(1000, 100));
+  std::vector<Tuner::Choice> queue;
+  for (int step = 0; step < 2000; ++step)
+    queue.push_back(program.chooseBehind(step, {.step = step}));
+  EXPECT_EQ(queue[20].provisional, 0);
+  EXPECT_NE(queue[200].provisional, 0);
+  for (int step = 0; step < 2000; ++step) {
+    program.start(queue[step], {.step = step});
+    if (step % 8 != 7) continue;
+    program.drain();
+    program.runBackground();
+  }
+  EXPECT_LT(program.microseconds, 400'000);
+}
+
+TEST_F(Policy, OnlyAnOpenSearchMakesAChoiceProvisional) {
+  Simulation tiny(kernel, costs(4, 4));
+  tiny.run({}, 3);
+  EXPECT_EQ(tiny.chooseBehind(1'000'000).provisional, 0);
+
+  const FakeKernel other;
+  Simulation slow(other, costs(500'000, 100'000));
+  slow.run({}, 3);
+  EXPECT_EQ(slow.chooseBehind(1).provisional, 0);
+  EXPECT_NE(slow.chooseBehind(10).provisional, 0);
+  slow.run({}, 400);
+  EXPECT_EQ(slow.chooseBehind(10).provisional, 0);
+}
+
 TEST_F(Policy, LittleGpuTimeBuysNoCompile) {
   Simulation program(kernel, costs(100, 10));
   program.run({}, 15);

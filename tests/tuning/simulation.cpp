@@ -117,7 +117,18 @@ void Simulation::inBackground(std::function<void()> task) {
 }
 
 const Variant* Simulation::enqueue(const Call& call) {
-  const auto [variant, trial] = tuner->choose(launchOf(call), call.local);
+  return start(tuner->choose(launchOf(call), call.local, 0), call);
+}
+
+Tuner::Choice Simulation::chooseBehind(std::uint64_t commands, const Call& call) const {
+  return tuner->choose(launchOf(call), call.local, commands);
+}
+
+const Variant* Simulation::start(Tuner::Choice choice, const Call& call) {
+  if (choice.provisional != 0)
+    choice = tuner->reconsider(choice.provisional, launchOf(call), call.local);
+  const Variant* variant = choice.variant;
+  const std::uint64_t trial = choice.trial;
   if (variant != nullptr) checkAssumptions(*variant, kernel_.info, call);
   const std::scoped_lock lock(mutex_);
   const double cost = cost_(variant != nullptr ? &variant->specialization : nullptr, call);

@@ -75,6 +75,9 @@ class Simulation final : public VariantSource {
 
   // Leaves its time unreported until drain().
   const Variant* enqueue(const Call& call = {});
+  // The two halves of enqueue(), for a launch that waits in a long queue between them.
+  [[nodiscard]] Tuner::Choice chooseBehind(std::uint64_t commands, const Call& call = {}) const;
+  const Variant* start(Tuner::Choice choice, const Call& call = {});
   void drain();
   void runBackground();
   // Launches, waits, and lets the background catch up. Returns the last launch's variant.
