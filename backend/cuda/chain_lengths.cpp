@@ -8,10 +8,9 @@ namespace {
 
 constexpr std::uint8_t kEarnedGraph = 255;
 constexpr std::size_t kMostDoubt = 24;
-
-bool needsNoEarning(std::size_t length) {
-  return length <= kLongestReadyChain || std::has_single_bit(length);
-}
+// A program with one short burst would spend longer making large graphs than they save it.
+constexpr std::size_t kLongestFirstChain = 16;
+constexpr std::size_t kLaunchesThatPayForANode = 16;
 
 // Making a graph takes longer the more nodes it has, and saves only a few launches each time.
 std::size_t sightingsWorthAGraph(std::size_t length) { return 3 + length / 16; }
@@ -21,8 +20,9 @@ std::size_t sightingsWorthAGraph(std::size_t length) { return 3 + length / 16; }
 // Runs that a timer cuts have any length, and in time each recurs by chance. So every graph that is
 // earned makes the next one harder to earn, which a program's own rhythm hardly notices.
 void ChainLengths::note(std::size_t run) {
+  launched_ += run;
   const std::size_t length = std::min(run, kLongestChain);
-  if (needsNoEarning(length)) return;
+  if (length <= kLongestReadyChain || std::has_single_bit(length)) return;
   std::atomic<std::uint8_t>& seen = sightings_[length];
   if (seen != kEarnedGraph) {
     seen = std::ranges::count(recent_, length) > 0 ? seen + 1 : 1;
@@ -37,8 +37,9 @@ void ChainLengths::note(std::size_t run) {
 
 std::size_t ChainLengths::firstPiece(std::size_t run) const {
   const std::size_t length = std::min(run, kLongestChain);
-  const bool hasGraph = needsNoEarning(length) || sightings_[length] == kEarnedGraph;
-  return hasGraph ? length : std::bit_floor(length);
+  if (length <= kLongestReadyChain || sightings_[length] == kEarnedGraph) return length;
+  const std::size_t paidFor = std::max(kLongestFirstChain, launched_ / kLaunchesThatPayForANode);
+  return std::bit_floor(std::min(length, paidFor));
 }
 
 }  // namespace cuttle

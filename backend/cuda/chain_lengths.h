@@ -14,7 +14,7 @@ inline constexpr std::size_t kLongestReadyChain = 3;  // A kernel between two si
 // any other is made of powers of two.
 class ChainLengths {
  public:
-  // From one thread at a time, once for each run.
+  // One thread at a time calls these two. Each run is noted once.
   void note(std::size_t run);
   [[nodiscard]] std::size_t firstPiece(std::size_t run) const;
   // The length must earn its graph again.
@@ -24,6 +24,7 @@ class ChainLengths {
   std::array<std::atomic<std::uint8_t>, kLongestChain + 1> sightings_{};
   std::array<std::size_t, 6> recent_{};
   std::size_t doubt_ = 0;
+  std::size_t launched_ = 0;
 };
 
 }  // namespace cuttle

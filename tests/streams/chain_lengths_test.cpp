@@ -21,9 +21,13 @@ void noteRandomRuns(ChainLengths& lengths, std::size_t longest) {
   for (int run = 0; run < 200'000; ++run) lengths.note(1 + random() % longest);
 }
 
-TEST(ChainLengths, NewOnesAreMadeOfPowersOfTwo) {
-  const ChainLengths lengths;
+TEST(ChainLengths, NewOnesAreMadeOfPowersOfTwoThatGrowWithTheTraffic) {
+  ChainLengths lengths;
+  lengths.note(250);
   EXPECT_EQ(lengths.firstPiece(3), 3);
+  EXPECT_EQ(lengths.firstPiece(13), 8);
+  EXPECT_EQ(lengths.firstPiece(250), 16);
+  lengths.note(10'000);
   EXPECT_EQ(lengths.firstPiece(51), 32);
   EXPECT_EQ(lengths.firstPiece(1000), kLongestChain);
 }
