@@ -1,5 +1,7 @@
 #include "core/object.h"
 
+#include <array>
+
 namespace cuttle::icd {
 namespace {
 
@@ -23,10 +25,16 @@ const char* nameOf(ObjectType type) {
 
 }  // namespace
 
+void freeLater(void* block) noexcept {
+  static constinit std::array<std::atomic<void*>, 256> held{};
+  static constinit std::atomic<std::size_t> turn = 0;
+  ::operator delete(held[turn++ % held.size()].exchange(block));
+}
+
 void throwBadHandle(const void* handle, ObjectType expected, cl_int code) {
   if (handle == nullptr) throw Error(code, "The {} is null.", nameOf(expected));
   const Object* object = Object::behind(handle);
-  if (object == nullptr) {
+  if (object == nullptr || object->objectType() == ObjectType::Destroyed) {
     throw Error(code, "The {} {} was released, or is not Cuttle's.", nameOf(expected), handle);
   }
   throw Error(code, "The {} {} is really of type {}.", nameOf(expected), handle,

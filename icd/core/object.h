@@ -41,10 +41,12 @@ class Object {
   Object(const Object&) = delete;
   Object& operator=(const Object&) = delete;
 
-  // Null for a null handle, or another driver's.
+  // Null for a null handle, another driver's, or a small number given as a kernel's argument.
   static Object* behind(const void* handle) {
+    constexpr std::intptr_t kLowestAddress = 1 << 20;
+    if (reinterpret_cast<std::intptr_t>(handle) < kLowestAddress) return nullptr;
     auto* object = static_cast<Object*>(const_cast<void*>(handle));
-    return object != nullptr && object->dispatch_ == &kDispatchTable ? object : nullptr;
+    return object->dispatch_ == &kDispatchTable ? object : nullptr;
   }
 
   [[nodiscard]] ObjectType objectType() const { return type_; }
@@ -80,11 +82,18 @@ class Handled : public Object {
 [[noreturn]] void throwBadHandle(const void* handle, ObjectType expected, cl_int code);
 [[noreturn]] void throwOverReleased(ObjectType type);
 
+// Leaves a destroyed object's memory as it is until many more have gone. The loader reads a handle
+// before Cuttle can check it, and programs do release one twice.
+void freeLater(void* block) noexcept;
+
 // The application's references are counted apart from the driver's own, so that one release too
 // many is an error and cannot free an object that the driver still uses.
 template <typename Derived, typename HandleType, ObjectType Type>
 class Counted : public Handled<HandleType, Type> {
  public:
+  static void* operator new(std::size_t size) { return ::operator new(size); }
+  static void operator delete(void* block) { freeLater(block); }
+
   [[nodiscard]] cl_uint referenceCount() const { return counts_.load() / kApplication; }
   void retain() { counts_.fetch_add(kApplication, std::memory_order_relaxed); }
   void release() {

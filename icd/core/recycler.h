@@ -24,7 +24,7 @@ class Recycler {
       const std::lock_guard lock(mutex);
       if (spare != nullptr) {
         --spareCount;
-        return reinterpret_cast<T*>(std::exchange(spare, spare->next));
+        return std::exchange(spare, linkIn(spare));
       }
     }
     return static_cast<T*>(::operator new(sizeof(T)));
@@ -35,7 +35,7 @@ class Recycler {
       const std::lock_guard lock(mutex);
       if (spareCount < kMostSpare) {
         ++spareCount;
-        spare = ::new (static_cast<void*>(block)) Spare{spare};
+        linkIn(block) = std::exchange(spare, block);
         return;
       }
     }
@@ -43,13 +43,13 @@ class Recycler {
   }
 
  private:
-  struct Spare {
-    Spare* next;
-  };
+  // In the last word, so that a released handle's first words still say what it was.
+  static T*& linkIn(T* block) { return reinterpret_cast<T**>(block + 1)[-1]; }
+
   static constexpr std::size_t kMostSpare = 16384;
 
   static constinit inline std::mutex mutex;
-  static constinit inline Spare* spare = nullptr;
+  static constinit inline T* spare = nullptr;
   static constinit inline std::size_t spareCount = 0;
 };
 

@@ -76,6 +76,22 @@ TEST_F(LifetimeTest, AKernelDoesNotKeepItsArgumentsAndSaysSo) {
   EXPECT_THAT(lastError(), HasSubstr("of kernel add has been released"));
 }
 
+TEST_F(LifetimeTest, HandlesOfDestroyedObjectsAreErrors) {
+  cl_mem memory = zeros<int>(1).get();
+  cl_event event = userEvent().get();
+  cl_program program = source("").get();
+  const auto younger = zeros<int>(1);
+  EXPECT_EQ(clReleaseMemObject(memory), CL_INVALID_MEM_OBJECT);
+  EXPECT_EQ(clReleaseEvent(event), CL_INVALID_EVENT);
+  EXPECT_EQ(clReleaseProgram(program), CL_INVALID_PROGRAM);
+}
+
+TEST_F(LifetimeTest, ANumberIsNotABuffer) {
+  for (const cl_long number : {4096, -1}) {
+    EXPECT_EQ(clSetKernelArg(shared("add"), 0, sizeof number, &number), CL_INVALID_MEM_OBJECT);
+  }
+}
+
 TEST_F(LifetimeTest, OneReleaseTooManyIsAnError) {
   const Kernel add = shared("add");
   const auto program = query<cl_program>(clGetKernelInfo, add, CL_KERNEL_PROGRAM);
