@@ -36,11 +36,23 @@ CudaKernel::Ready::Ready(CudaKernel& kernel)
   }
 }
 
-const LoadedCode& CudaKernel::withWideIds() {
-  return wide_.get([this] {
-    return std::make_unique<LoadedCode>(executable_->context, *executable_->module, info_,
-                                        Specialization{.wideIds = true});
-  });
+const LoadedCode& CudaKernel::genericFor(bool wideIds, std::size_t groupSize) {
+  Context& context = executable_->context;
+  const auto load = [&](Lazy<LoadedCode>& code, std::uint32_t threads) -> const LoadedCode& {
+    return code.get([&] {
+      return std::make_unique<LoadedCode>(
+          context, *executable_->module, info_,
+          Specialization{.wideIds = wideIds, .roomForThreads = threads});
+    });
+  };
+  const LoadedCode& usual = wideIds ? load(wide_, 0) : generic();
+  if (groupSize <= usual.maxBlockThreads) return usual;
+  return load(roomy_[wideIds ? 1 : 0], context.attributes().maxGroupSize);
+}
+
+std::size_t CudaKernel::groupSizeLimit() {
+  if (generic().isForeign) return generic().maxBlockThreads;
+  return genericFor(false, executable_->context.attributes().maxGroupSize).maxBlockThreads;
 }
 
 std::size_t CudaKernel::bestBlockThreads(const NdRange& range, std::size_t localArgumentBytes) {

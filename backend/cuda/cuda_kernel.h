@@ -31,6 +31,7 @@ class CudaKernel final : public Kernel,
              bool creatorWaits);
 
   const KernelResources& resources() override { return ready().resources; }
+  std::size_t groupSizeLimit() override;
   Size3 chooseLocalSize(const NdRange& range, std::size_t localArgumentBytes) override;
   bool mayWrite(std::uint32_t argument) override;
 
@@ -39,7 +40,8 @@ class CudaKernel final : public Kernel,
 
   // These wait for the code, or make it on this thread if no other has started to.
   const LoadedCode& generic() { return ready().code; }
-  const LoadedCode& withWideIds();
+  // The generic code, or its like for a launch that it cannot run.
+  const LoadedCode& genericFor(bool wideIds, std::size_t groupSize);
   Tuner* tuner() { return ready().tuner.get(); }
   std::size_t bestBlockThreads(const NdRange& range, std::size_t localArgumentBytes);
 
@@ -66,6 +68,7 @@ class CudaKernel final : public Kernel,
   const char* name_;
   bool creatorWaits_;
   Lazy<LoadedCode> wide_;
+  std::array<Lazy<LoadedCode>, 2> roomy_;  // The second has wide ids.
   Lazy<Ready> ready_;
 };
 

@@ -99,22 +99,23 @@ class LaunchPlanner {
   }
 
   const LoadedCode& chooseCode(std::uint32_t provisional) {
+    bool wideIds = false;
     for (std::size_t axis = 0; axis < 3; ++axis) {
-      if (range_.offset[axis] + range_.global[axis] >= kNarrowIdLimit) return kernel_.withWideIds();
+      wideIds |= range_.offset[axis] + range_.global[axis] >= kNarrowIdLimit;
     }
+    const LoadedCode& generic = kernel_.genericFor(wideIds, volume(local_));
     Tuner* tuner = kernel_.tuner();
-    if (tuner == nullptr) return kernel_.generic();
+    if (wideIds || tuner == nullptr) return generic;
     // Images and printf's buffer would have to be described again.
-    const bool mayWait = launch_.images.empty() && kernel_.generic().code.printfFormats.empty();
+    const bool mayWait = launch_.images.empty() && generic.code.printfFormats.empty();
     choice_ = provisional != 0 ? tuner->reconsider(provisional, launch_, local_)
                                : tuner->choose(launch_, local_, mayWait ? plan_.commandsAhead : 0);
-    if (choice_.variant != nullptr && !canRun(*choice_.variant)) return kernel_.generic();
+    if (choice_.variant != nullptr && !canRun(*choice_.variant)) return generic;
     if (choice_.trial != 0) {
       plan_.trial.tuner = std::shared_ptr<Tuner>(kernel_.shared_from_this(), tuner);
       plan_.trial.trial = choice_.trial;
     }
-    return choice_.variant != nullptr ? static_cast<const LoadedCode&>(*choice_.variant)
-                                      : kernel_.generic();
+    return choice_.variant != nullptr ? static_cast<const LoadedCode&>(*choice_.variant) : generic;
   }
 
   [[nodiscard]] bool canRun(const Variant& variant) const {

@@ -16,6 +16,7 @@ std::string describe(const Specialization& variant) {
   const auto known = std::ranges::count_if(
       variant.arguments, [](const ArgumentFacts& argument) { return !argument.value.empty(); });
   mention(variant.wideIds, "64-bit ids");
+  mention(variant.roomForThreads != 0, "fewer registers");
   mention(known > 0, fmt::format("known values: {}", known));
   mention(variant.localSize || variant.globalSize, "known sizes");
   mention(variant.disjointBuffers, "no aliasing");

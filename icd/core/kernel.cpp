@@ -74,10 +74,13 @@ Size3 readLocalSize(const KernelInfo& kernel, const RangeArguments& given) {
   return local;
 }
 
-void checkLocalSize(const Kernel::Code& code, const NdRange& range, std::size_t maxGroupSize) {
+void checkLocalSize(const Kernel::Code& code, const NdRange& range) {
   const Size3& local = range.local;
   const auto shape = [&] { return formatShape(local, range.dimensions); };
   const double items = double(local[0]) * double(local[1]) * double(local[2]);  // Cannot overflow.
+  std::size_t maxGroupSize = code.backend->resources().maxGroupSize;
+  // Programs state sizes that fit the registers of NVIDIA's code, which may be fewer than ours.
+  if (items > double(maxGroupSize)) maxGroupSize = code.backend->groupSizeLimit();
   if (items > double(maxGroupSize)) {
     throw Error(CL_INVALID_WORK_GROUP_SIZE, "Local size {} is {} work-items; kernel {} allows {}.",
                 shape(), items, code.info->name, maxGroupSize);
@@ -159,9 +162,7 @@ Work Kernel::launch(Device& device, const RangeArguments& range,
   launch.kernel = code.backend.get();
   launch.range = checked;
   launch.range.local = readLocalSize(*code.info, range);
-  if (launch.range.local[0] != 0) {
-    checkLocalSize(code, launch.range, code.backend->resources().maxGroupSize);
-  }
+  if (launch.range.local[0] != 0) checkLocalSize(code, launch.range);
   if (arguments.localBytes() != 0) checkLocalMemory(code, arguments.localBytes());
   arguments.bind(device, launch, work);
   work.kernel = &code.backend;

@@ -61,6 +61,8 @@ class Kernel {
   virtual ~Kernel() = default;
   [[nodiscard]] virtual const char* name() const = 0;
   virtual const KernelResources& resources() = 0;
+  // The largest group that it can run at all. That may take other code, with fewer registers.
+  virtual std::size_t groupSizeLimit() = 0;
   // The local size that the kernel sees when the program leaves it open.
   virtual Size3 chooseLocalSize(const NdRange& range, std::size_t localArgumentBytes) = 0;
   // False if the kernel provably leaves a buffer or image argument as it was.

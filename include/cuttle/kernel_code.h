@@ -29,6 +29,8 @@ struct ArgumentFacts {
 struct Specialization {
   // Without this, offset + global size is below 2^31 in each dimension.
   bool wideIds = false;
+  // Not 0: it keeps to so few registers that a block may have this many threads.
+  std::uint32_t roomForThreads = 0;
 
   std::vector<ArgumentFacts> arguments;  // One an argument, or empty.
   // A buffer argument that the kernel writes overlaps no other buffer argument.

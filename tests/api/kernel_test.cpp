@@ -34,6 +34,25 @@ TEST_F(KernelTest, RefusesBadRangesWithTheirNumbers) {
   EXPECT_EQ(read(values), countingUp(4));
 }
 
+TEST_F(KernelTest, AGroupMayBeLargerThanItsRegistersAllow) {
+  const Kernel greedy = kernel(R"(kernel void greedy(global uint* x, int turns) {
+    uint held[200], sum = 0;
+    for (int i = 0; i < 200; ++i) held[i] = i;
+    for (int turn = 0; turn < turns; ++turn) {
+      for (int i = 0; i < 200; ++i) held[i] += held[(i + 199) % 200] * turn;
+    }
+    for (int i = 0; i < 200; ++i) sum += held[i];
+    x[get_global_id(1) * 32 + get_global_id(0)] = sum + get_local_id(1);
+  })");
+  ASSERT_LT(query<size_t>(clGetKernelWorkGroupInfo, greedy, device, CL_KERNEL_WORK_GROUP_SIZE),
+            1024);
+  const auto sums = zeros<cl_uint>(1024);
+  run(greedy, Range({32, 32}, {32, 32}), sums, 1);
+  EXPECT_EQ(read(sums).back(), 199 * 200 / 2 + 31);
+  EXPECT_EQ(enqueue(queue, greedy, Range({64, 64}, {32, 64})), CL_INVALID_WORK_GROUP_SIZE);
+  EXPECT_THAT(lastError(), HasSubstr("kernel greedy allows 1024"));
+}
+
 TEST_F(KernelTest, AnEmptyRangeDoesNothingAndCompletes) {
   setArguments(add, values, 1);
   Event event;

@@ -31,6 +31,7 @@ void renameSymbols(Function& kernel) {
 void setLaunchBounds(Function& kernel, const KernelInfo& info, const Specialization& specialization,
                      const CodeOptions& options) {
   Shape block = info.requiredLocalSize;
+  if (specialization.roomForThreads != 0) block = {specialization.roomForThreads, 1, 1};
   if (specialization.localSize) block = *specialization.localSize;
   if (specialization.block) block = *specialization.block;
   if (block[0] != 0) {
