@@ -1,6 +1,7 @@
 #include "assembler.h"
 
 #include <cuttle/disk_cache.h>
+#include <cuttle/host.h>
 #include <unistd.h>
 
 #include <cstdlib>
@@ -41,10 +42,7 @@ std::string quoteFaultyLine(const char* log, const std::string& ptx) {
 
 void* optionValue(std::size_t number) { return reinterpret_cast<void*>(number); }
 
-}  // namespace
-
-MachineCode assemble(const std::string& ptx, const CodeOptions& options) {
-  const TaskPool::Uninterrupted assembling;
+MachineCode assembleByLinking(const std::string& ptx, const CodeOptions& options) {
   constexpr std::size_t kLogBytes = 16384;
   std::string errors(kLogBytes, '\0');
   std::string notes(kLogBytes, '\0');
@@ -52,21 +50,18 @@ MachineCode assemble(const std::string& ptx, const CodeOptions& options) {
                   CU_JIT_INFO_LOG_BUFFER,  CU_JIT_INFO_LOG_BUFFER_SIZE_BYTES,
                   CU_JIT_LOG_VERBOSE,      CU_JIT_GENERATE_LINE_INFO,
                   CU_JIT_MAX_REGISTERS};
-  std::array<void*, keys.size()> values{
-      errors.data(),
-      optionValue(kLogBytes - 1),
-      notes.data(),
-      optionValue(kLogBytes - 1),
-      optionValue(options.verbose ? 1 : 0),
-      optionValue(ptx.find("\t.loc\t") != std::string::npos ? 1 : 0),
-      optionValue(options.maxRegisters)};
+  std::array<void*, keys.size()> values{errors.data(),
+                                        optionValue(kLogBytes - 1),
+                                        notes.data(),
+                                        optionValue(kLogBytes - 1),
+                                        optionValue(options.verbose ? 1 : 0),
+                                        optionValue(hasSourceLines(ptx) ? 1 : 0),
+                                        optionValue(options.maxRegisters)};
   CUlinkState state = nullptr;
   check(cuda().cuLinkCreate(keys.size() - (options.maxRegisters == 0 ? 1 : 0), keys.data(),
                             values.data(), &state));
   const std::unique_ptr<CUlinkState_st, CUresult (*)(CUlinkState)> owner(state,
                                                                          cuda().cuLinkDestroy);
-  static std::once_flag assemblerLoaded;
-  std::call_once(assemblerLoaded, stopBuildsAtExit);
 
   void* image = nullptr;
   std::size_t bytes = 0;
@@ -79,6 +74,28 @@ MachineCode assemble(const std::string& ptx, const CodeOptions& options) {
   }
   return {std::string(static_cast<const char*>(image), bytes),
           options.verbose ? notes.c_str() : ""};
+}
+
+const PtxCompiler& ptxCompiler() {
+  static const PtxCompiler compiler = [] {
+    void* library = openDriverLibrary("libnvidia-ptxjitcompiler.so.1");
+    stopBuildsAtExit();
+    return PtxCompiler(library, cuda().version);
+  }();
+  return compiler;
+}
+
+}  // namespace
+
+MachineCode assemble(const Context& context, const std::string& ptx, const CodeOptions& options) {
+  const TaskPool::Uninterrupted assembling;
+  const DeviceAttributes& device = context.attributes();
+  const unsigned architecture = device.capabilityMajor * 10 + device.capabilityMinor;
+  if (auto code = ptxCompiler().compile(ptx, architecture, options)) return std::move(*code);
+  // Every driver can link, and say what is wrong with the PTX. But linked code is relocatable,
+  // which costs registers and makes each atomic wait for its result.
+  log("The driver's PTX compiler made no code, so its linker is asked.");
+  return assembleByLinking(ptx, options);
 }
 
 Digest machineCodeKey(const Context& context, const Digest& source) {

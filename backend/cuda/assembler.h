@@ -8,18 +8,14 @@
 
 #include "driver.h"
 #include "memory_pool.h"
+#include "ptx_compiler.h"
 
 namespace cuttle {
 
 class Context;
 
-struct MachineCode {
-  std::string image;
-  std::string log;
-};
-
 // Throws CL_BUILD_PROGRAM_FAILURE with the assembler's log.
-MachineCode assemble(const std::string& ptx, const CodeOptions& options);
+MachineCode assemble(const Context& context, const std::string& ptx, const CodeOptions& options);
 
 // The disk cache key of the machine code that this driver makes for this GPU from `source`.
 Digest machineCodeKey(const Context& context, const Digest& source);

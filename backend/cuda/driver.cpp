@@ -10,11 +10,8 @@ namespace {
 
 const Driver* loadedDriver = nullptr;  // Outlives exit handlers that call OpenCL.
 
-void* openDriverLibrary() {
-  const std::string name = settingIsOn("CUTTLE_EMULATE")
-                               ? (privateDirectory() / "libcuttle-emulator.so").string()
-                               : "libcuda.so.1";
-  void* library = dlopen(name.c_str(), RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE);
+void* openCuda() {
+  void* library = openDriverLibrary("libcuda.so.1");
   if (library == nullptr) {
     throw Error(CL_DEVICE_NOT_FOUND,
                 "The CUDA driver cannot be loaded ({}): install NVIDIA's driver, or use "
@@ -26,7 +23,14 @@ void* openDriverLibrary() {
 
 }  // namespace
 
-Driver::Driver() : library(openDriverLibrary()) {
+void* openDriverLibrary(const char* name) {
+  const std::string path = settingIsOn("CUTTLE_EMULATE")
+                               ? (privateDirectory() / "libcuttle-emulator.so").string()
+                               : name;
+  return dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE);
+}
+
+Driver::Driver() : library(openCuda()) {
   const char* missing = nullptr;
   // Quoting in a second macro lets cuda.h rename first, so cuMemAlloc binds to cuMemAlloc_v2.
 #define CUTTLE_QUOTE(name) #name

@@ -40,6 +40,9 @@ namespace cuttle {
 
 inline constexpr int kOldestDriverVersion = 12020;
 
+// One of NVIDIA's libraries, or the emulator in its place. Null if it cannot be loaded.
+void* openDriverLibrary(const char* name);
+
 class Driver {
  public:
   // Loads and initialises libcuda, or the emulator on request. Throws Error if it cannot.

@@ -54,7 +54,7 @@ std::string LoadedCode::fetchImage(const Module& module, const KernelInfo& info)
   };
   return findOrMake(key, find, [&] {
     code = generateKernel(module, info.name, context_.target(), specialization);
-    MachineCode machine = assemble(std::exchange(code.ptx, {}), module.options);
+    MachineCode machine = assemble(context_, std::exchange(code.ptx, {}), module.options);
     log = std::move(machine.log);
     const std::string facts = serialize(code);
     writeCache(key, std::array<std::string_view, 3>{facts, log, machine.image});

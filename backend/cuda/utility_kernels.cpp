@@ -40,7 +40,7 @@ CUmodule loadOwnModule(Context& context, const std::string& ptx) {
     return cached && cached->size() == 1 ? std::optional(std::move(cached->front())) : std::nullopt;
   };
   const auto make = [&] {
-    std::string image = assemble(ptx, {}).image;
+    std::string image = assemble(context, ptx, {}).image;
     writeCache(key, std::array<std::string_view, 1>{image});
     return image;
   };

@@ -29,7 +29,7 @@ std::atomic<bool> isForkedChild = false;
 // "CUresult cuMemAlloc_v2(...)" is cuMemAlloc.
 std::string_view entryPointName(const std::source_location& where) {
   std::string_view name = where.function_name();
-  name.remove_prefix(name.find("cu"));
+  name.remove_prefix(name.find(' ') + 1);
   return name.substr(0, name.find_first_of("_("));
 }
 

@@ -39,14 +39,15 @@ bool mayLeak(const std::string& function) {
 
 void expectToSurvive(const std::string& function, int call, std::map<std::string, int> kept) {
   // Only a cold cache assembles.
-  const char* cache = function.starts_with("cuLink") ? "CUTTLE_CACHE_MIB=0" : "CUTTLE_CACHE_MIB=";
+  const bool assembles = function.starts_with("cuLink") || function.starts_with("nvPTXCompiler");
+  const char* cache = assembles ? "CUTTLE_CACHE_MIB=0" : "CUTTLE_CACHE_MIB=";
   // Every other failure is a lack of memory, after which Cuttle may try again.
   const std::string failure =
       "CUTTLE_EMULATE_FAIL=" + function + ":" + std::to_string(call) + (call % 2 == 0 ? ":2" : "");
   const tool::Finished run =
       play(mayLeak(function) ? "everything" : "everything-and-count", {kEmulated, cache, failure});
-  if (function.starts_with("cuGraph") && call % 2 == 0) {
-    EXPECT_THAT(run.output, HasSubstr("finished")) << "Graphs are optional: " << failure;
+  if (assembles || (function.starts_with("cuGraph") && call % 2 == 0)) {
+    EXPECT_THAT(run.output, HasSubstr("finished")) << "There is another way: " << failure;
   }
   for (const auto& [kind, held] : countsIn(run.output, "held")) {
     // A stream keeps some graphs of Cuttle's own kernels. The others go with their modules.
@@ -57,7 +58,7 @@ void expectToSurvive(const std::string& function, int call, std::map<std::string
 
 TEST(Faults, EachDriverCallFailsInTurn) {
   constexpr int kEveryCallUpTo = 4;
-  const tool::Finished sound = play("everything-and-count", {kEmulated});
+  const tool::Finished sound = play("everything-and-count", {kEmulated, "CUTTLE_CACHE_MIB=0"});
   ASSERT_THAT(sound.output, HasSubstr("finished"));
   // Streams and their buffers stay for the next queue, and so does the module of Cuttle's own
   // kernels.
@@ -80,6 +81,15 @@ TEST(Faults, EachDriverCallFailsInTurn) {
     }
   };
   const std::array workers{std::jthread(work), std::jthread(work), std::jthread(work)};
+}
+
+TEST(Faults, TheLinkerAssemblesOnlyWhatThePtxCompilerCannot) {
+  std::vector<std::string> variables{kEmulated, "CUTTLE_CACHE_MIB=0", "CUTTLE_LOG=1"};
+  EXPECT_THAT(play("everything", variables).errors, Not(HasSubstr("linker")));
+  variables.emplace_back("CUTTLE_EMULATE_FAIL=nvPTXCompilerCompile:1");
+  const tool::Finished run = play("everything", variables);
+  EXPECT_THAT(run.errors, HasSubstr("linker"));
+  EXPECT_THAT(run.output, HasSubstr("finished"));
 }
 
 TEST(Faults, AKernelFaultEndsItsDependentsAndIsExplainedOnce) {
