@@ -1,6 +1,7 @@
 #include "frontend/lax_rules.h"
 
 #include <clang/AST/Attr.h>
+#include <clang/Basic/TargetInfo.h>
 #include <clang/Lex/Preprocessor.h>
 #include <clang/Sema/Lookup.h>
 #include <clang/Sema/Scope.h>
