@@ -1,4 +1,5 @@
 option(BUILD_TESTING "Build the tests" ON)
+option(CMAKE_UNITY_BUILD "Compile in batches, which makes a full build several times faster" ON)
 set(CUTTLE_SANITIZE "" CACHE STRING "Sanitizers for the runtime, as -fsanitize takes them")
 set(CUTTLE_COMPILER_FROM "" CACHE PATH "Another build folder, whose compiler and built-ins to use")
 
