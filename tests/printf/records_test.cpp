@@ -48,20 +48,32 @@ TEST(PrintfRecords, HugeFieldsAreCut) {
   }
 }
 
-TEST(PrintfRecords, PlainNumbersMatchTheCLibrary) {
+TEST(PrintfRecords, NumbersMatchTheCLibrary) {
   constexpr std::uint32_t kDoubleTag = PrintfTag{PrintfTag::Kind::Real, 8, 1}.word();
-  std::mt19937_64 random(1);
-  std::vector<double> values{0.0, -0.0, 0.5, 2.5, 0.125, DBL_MAX, -HUGE_VAL, NAN, -NAN};
-  while (values.size() < 2000) values.push_back(std::bit_cast<double>(random()));
-  for (const double value : values) {
+  std::mt19937_64 random(1);  // NOLINT(bugprone-random-generator-seed)
+  const auto oneOf = [&](std::initializer_list<const char*> choices) {
+    return std::string(choices.begin()[random() % choices.size()]);
+  };
+  const auto anyField = [&] {
+    std::string field = "%" + oneOf({"", "", "", "0", "-", "-0", "+", " 0", "#"});
+    field += oneOf({"", "1", "9", "24"});
+    return field + oneOf({"", "", ".", ".1", ".5", ".20"});
+  };
+  constexpr std::array kSpecial{0.0, -0.0, 0.5, 2.5, 0.125, 1e-5, 999999.5, DBL_MAX, -HUGE_VAL};
+  for (int round = 0; round < 20000; ++round) {
+    const std::array<double, 4> values{
+        kSpecial[random() % kSpecial.size()], std::bit_cast<double>(random()),
+        static_cast<int>(random()) / 4096.0, round % 8 == 3 ? NAN : -NAN};
+    const double value = values[round % values.size()];
     const auto [low, high] = std::bit_cast<std::array<std::uint32_t, 2>>(value);
-    std::array<char, 2048> expected{};
-    std::snprintf(expected.data(), expected.size(), "%d %u %f %.0f %.2f", static_cast<int>(low),
-                  high, value, value, value);
-    EXPECT_EQ(textOf({"%d %u %f %.0f %.2f"},
-                     record(0, {kIntTag, low, kIntTag, high, kDoubleTag, low, high, kDoubleTag, low,
-                                high, kDoubleTag, low, high})),
-              expected.data());
+    std::string format = anyField();
+    format += oneOf({"d|", "i|", "u|", "x|", "X|", "o|"});
+    format += anyField();
+    format += oneOf({"f", "e", "g", "F", "E", "G", "a"});
+    std::array<char, 512> expected{};
+    std::snprintf(expected.data(), expected.size(), format.c_str(), high, value);
+    ASSERT_EQ(textOf({format}, record(0, {kIntTag, high, kDoubleTag, low, high})), expected.data())
+        << format;
   }
 }
 
