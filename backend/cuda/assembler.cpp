@@ -85,9 +85,8 @@ const PtxCompiler& ptxCompiler() {
   return compiler;
 }
 
-}  // namespace
-
-MachineCode assemble(const Context& context, const std::string& ptx, const CodeOptions& options) {
+MachineCode runAssembler(const Context& context, const std::string& ptx,
+                         const CodeOptions& options) {
   const TaskPool::Uninterrupted assembling;
   const DeviceAttributes& device = context.attributes();
   const unsigned architecture = device.capabilityMajor * 10 + device.capabilityMinor;
@@ -96,6 +95,24 @@ MachineCode assemble(const Context& context, const std::string& ptx, const CodeO
   // which costs registers and makes each atomic wait for its result.
   log("The driver's PTX compiler made no code, so its linker is asked.");
   return assembleByLinking(ptx, options);
+}
+
+}  // namespace
+
+MachineCode assemble(const Context& context, const std::string& ptx, const CodeOptions& options) {
+  const Digest key = machineCodeKey(
+      context,
+      extendDigest(digestOf(ptx), fmt::format("{} {}", options.maxRegisters, options.verbose)));
+  const auto find = [&]() -> std::optional<MachineCode> {
+    auto cached = readCache(key);
+    if (!cached || cached->size() != 2) return std::nullopt;
+    return MachineCode{std::move((*cached)[0]), std::move((*cached)[1])};
+  };
+  return findOrMake(key, find, [&] {
+    MachineCode machine = runAssembler(context, ptx, options);
+    writeCache(key, std::array<std::string_view, 2>{machine.image, machine.log});
+    return machine;
+  });
 }
 
 Digest machineCodeKey(const Context& context, const Digest& source) {

@@ -14,7 +14,8 @@ namespace cuttle {
 
 class Context;
 
-// Throws CL_BUILD_PROGRAM_FAILURE with the assembler's log.
+// Goes through the disk cache, since many sources give the same PTX: an edit or a -D option leaves
+// most of a program's kernels as they were. Throws CL_BUILD_PROGRAM_FAILURE with the log.
 MachineCode assemble(const Context& context, const std::string& ptx, const CodeOptions& options);
 
 // The disk cache key of the machine code that this driver makes for this GPU from `source`.

@@ -1,7 +1,5 @@
 #include "utility_kernels.h"
 
-#include <cuttle/disk_cache.h>
-
 #include <bit>
 
 #include "assembler.h"
@@ -34,17 +32,7 @@ struct alignas(16) UtilityKernels::Box {
 namespace {
 
 CUmodule loadOwnModule(Context& context, const std::string& ptx) {
-  const Digest key = machineCodeKey(context, digestOf(ptx));
-  const auto find = [&] {
-    auto cached = readCache(key);
-    return cached && cached->size() == 1 ? std::optional(std::move(cached->front())) : std::nullopt;
-  };
-  const auto make = [&] {
-    std::string image = assemble(context, ptx, {}).image;
-    writeCache(key, std::array<std::string_view, 1>{image});
-    return image;
-  };
-  const std::string image = findOrMake(key, find, make);
+  const std::string image = assemble(context, ptx, {}).image;
   const TaskPool::Uninterrupted loading;
   // The commands that it would wait for may be waiting for this module.
   return loadModule(context, image, Waiting::Forbidden);

@@ -71,20 +71,38 @@ TEST_F(DevicesTest, DisjointSubBuffersAreWrittenAtOnce) {
   clSVMFree(context, arrived);
 }
 
+// `work` gets an option that defines NAME as a name never used before. Variants and other tests'
+// kernels are assembled in the background, and may spoil a count, so it gets several tries.
+void expectAssemblies(int expected, const auto& work) {
+  int assembled = -1;
+  for (int attempt = 0; attempt < 20 && assembled != expected; ++attempt) {
+    const int before = emulatorCount("calls cuLinkComplete");
+    work("-DNAME=never_cached_" + std::to_string(before));
+    assembled = emulatorCount("calls cuLinkComplete") - before;
+  }
+  EXPECT_EQ(assembled, expected);
+}
+
 TEST_F(DevicesTest, DevicesOfOneArchitectureAssembleAKernelOnce) {
   for (std::size_t on = 0; on < 4; ++on) fill(queues[on], zeros<int>(1), 0);
-  // Variants and other tests' kernels are assembled in the background, and may spoil a count.
-  int assembled = 0;
-  for (int attempt = 0; attempt < 20 && assembled != 1; ++attempt) {
-    const int before = emulatorCount("calls cuLinkComplete");
-    const Kernel once = kernel("kernel void NAME(global int* x) { x[get_global_id(0)] += 77; }",
-                               "-DNAME=never_cached_" + std::to_string(before));
+  expectAssemblies(1, [&](const std::string& name) {
+    const Kernel once =
+        kernel("kernel void NAME(global int* x) { x[get_global_id(0)] += 77; }", name);
     const auto values = zeros<int>(kCount);
     for (std::size_t on = 0; on < 4; ++on) copiesToRun(on, once, values);
-    assembled = emulatorCount("calls cuLinkComplete") - before;
     EXPECT_THAT(read(values), Each(4 * 77));
-  }
-  EXPECT_EQ(assembled, 1);
+  });
+}
+
+TEST_F(DevicesTest, SourcesThatGiveTheSameCodeAreAssembledOnce) {
+  expectAssemblies(4, [&](const std::string& name) {
+    const auto values = zeros<int>(1);
+    for (const char* options : {" -DN=10", " -DN=5+5 -DUNUSED", " -DN=10 -cl-nv-maxrregcount=32",
+                                " -DN=10 -cl-nv-verbose", " -DN=1"}) {
+      run(kernel("kernel void NAME(global int* x) { *x += N; }", name + options), {1}, values);
+    }
+    EXPECT_THAT(read(values), Each(41));
+  });
 }
 
 TEST_F(DevicesTest, BorrowedMemoryGetsOtherDevicesWritesBack) {
