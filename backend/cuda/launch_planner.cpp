@@ -206,8 +206,11 @@ class LaunchPlanner {
   void place(Grid& grid, const Size3& blocks, const Size3& threads) const {
     std::ranges::copy(blocks, grid.blocks.begin());
     std::ranges::copy(threads, grid.threads.begin());
-    std::memcpy(&grid.parameters[headerOffset(kernel_.info().argumentBytes)], &header_,
-                sizeof header_);
+    LaunchHeader header = header_;
+    header.endOfIds = header.globalOffset[0] + header.globalSize[0];
+    header.isSmallGrid = std::ranges::max(blocks) < kSmallGridSide ? 1 : 0;
+    std::memcpy(&grid.parameters[headerOffset(kernel_.info().argumentBytes)], &header,
+                sizeof header);
     std::size_t offset = reciprocalsOffset(kernel_.info(), code_.code);
     for (const LaunchDivisor& divisor : code_.code.divisors) {
       const Reciprocal reciprocal = reciprocalOf(divisor, grid.parameters);

@@ -35,7 +35,13 @@ struct alignas(kParameterBlockAlignment) LaunchHeader {
   std::uint32_t dimensions;
   std::uint64_t programVariables;  // The address of the program's variables, or 0.
   std::uint64_t printfBuffer;      // The address of a PrintfHeader, or 0.
+  // Every thread would otherwise work these out.
+  std::uint32_t endOfIds;     // Offset + size in dimension 0, unless ids are wide.
+  std::uint32_t isSmallGrid;  // 1 if it has fewer than kSmallGridSide blocks a side.
 };
+
+// Smaller grids leave room for the next kernel to start beside them.
+inline constexpr std::uint32_t kSmallGridSide = 16;
 
 constexpr std::size_t headerOffset(std::size_t argumentBytes) {
   return (argumentBytes + kParameterBlockAlignment - 1) & ~(kParameterBlockAlignment - 1);

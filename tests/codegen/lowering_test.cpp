@@ -123,6 +123,12 @@ TEST(DependentLaunch, AnExitSeparatesTheWaitFromEveryLoad) {
   }
 }
 
+TEST(DependentLaunch, TheHostSaysWhetherTheGridIsSmall) {
+  const Generated code("kernel void k(global int* x) { x[get_global_id(0)] = 1; }");
+  EXPECT_EQ(code.count("launch_dependents"), 1);
+  EXPECT_EQ(code.count("%nctaid"), 0);
+}
+
 TEST(DependentLaunch, OnlySmallGridsLetTheNextStart) {
   const std::string source = "kernel void k(global int* x) { x[get_global_id(0)] = 1; }";
   EXPECT_EQ(

@@ -9,9 +9,6 @@
 namespace cuttle::codegen {
 namespace {
 
-// Grids under this many blocks a side leave room for the next kernel to start beside them.
-constexpr std::uint32_t kSmallGridSide = 16;
-
 // The assembler moves read-only loads and texture fetches ahead of the wait, but not ahead of an
 // exit that it cannot rule out.
 void addUntakenExit(Function& kernel, const KernelInfo& info) {
@@ -33,9 +30,7 @@ void awaitEarlierKernel(Function& kernel, const KernelInfo& info,
   Builder builder(kernel.getEntryBlock().getTerminator());
   builder.CreateIntrinsic(Intrinsic::nvvm_griddepcontrol_wait, {});
 
-  Launch launch(builder, info, specialization);
-  Value* sides = builder.CreateOr({launch.gridSize(0), launch.gridSize(1), launch.gridSize(2)});
-  Value* isSmall = builder.CreateICmpULT(sides, builder.getInt32(kSmallGridSide));
+  Value* isSmall = Launch(builder, info, specialization).isSmallGrid();
   if (isSmall == builder.getFalse()) return;
   if (isSmall != builder.getTrue()) {
     builder.SetInsertPoint(SplitBlockAndInsertIfThen(isSmall, builder.GetInsertPoint(), false));

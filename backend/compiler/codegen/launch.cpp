@@ -149,6 +149,14 @@ Value* Launch::firstGroup(unsigned dimension) {
   return headerField(offsetof(LaunchHeader, firstGroup), dimension);
 }
 
+Value* Launch::endOfIds() {
+  if (!specialization_->wideIds && !specialization_->zeroOffset) {
+    return readHeader(*builder_, *info_, 32, offsetof(LaunchHeader, endOfIds));
+  }
+  Value* offset = globalOffset(0);
+  return builder_->CreateAdd(offset, globalSize(0));
+}
+
 Value* Launch::threadInBlock(unsigned dimension) {
   static constexpr std::array kRegisters{Intrinsic::nvvm_read_ptx_sreg_tid_x,
                                          Intrinsic::nvvm_read_ptx_sreg_tid_y,
@@ -176,12 +184,14 @@ std::optional<std::uint32_t> Launch::knownGridSize(unsigned dimension) const {
                                  divideCeil((*specialization_->globalSize)[dimension], span));
 }
 
-Value* Launch::gridSize(unsigned dimension) {
-  static constexpr std::array kRegisters{Intrinsic::nvvm_read_ptx_sreg_nctaid_x,
-                                         Intrinsic::nvvm_read_ptx_sreg_nctaid_y,
-                                         Intrinsic::nvvm_read_ptx_sreg_nctaid_z};
-  if (const auto known = knownGridSize(dimension)) return builder_->getInt32(*known);
-  return builder_->CreateIntrinsic(kRegisters[dimension], {});
+Value* Launch::isSmallGrid() {
+  if (!knownGridSize(0)) {
+    return builder_->CreateIsNotNull(
+        readHeader(*builder_, *info_, 32, offsetof(LaunchHeader, isSmallGrid)));
+  }
+  return builder_->getInt1(all_of(seq(kDimensions), [&](unsigned dimension) {
+    return knownGridSize(dimension) < kSmallGridSide;
+  }));
 }
 
 Value* Launch::blockInGrid(unsigned dimension) {

@@ -65,12 +65,14 @@ class Launch {
   Value* enqueuedLocalSize(unsigned dimension);
   Value* firstId(unsigned dimension);
   Value* firstGroup(unsigned dimension);
+  Value* endOfIds();  // In dimension 0.
 
   // CUDA's tid, ntid and ctaid.
   Value* threadInBlock(unsigned dimension);
   Value* blockSize(unsigned dimension);
   Value* blockInGrid(unsigned dimension);
-  Value* gridSize(unsigned dimension);  // nctaid, in 32 bits.
+
+  Value* isSmallGrid();
 
  private:
   Value* headerField(std::size_t offset, unsigned dimension);

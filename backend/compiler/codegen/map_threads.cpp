@@ -20,10 +20,7 @@ Value* computeThreadId(Builder& builder, Launch& launch, const Specialization& s
 // The first thread id that has no work, or null if every thread has some.
 Value* endOfThreads(Builder& builder, Launch& launch, const Specialization& specialization,
                     ItemLayout layout, unsigned dimension) {
-  if (!specialization.block) {
-    Value* offset = launch.globalOffset(dimension);
-    return builder.CreateAdd(offset, launch.globalSize(dimension));
-  }
+  if (!specialization.block) return launch.endOfIds();
   const std::uint32_t items = specialization.itemsPerThread[dimension];
   if (specialization.globalSize &&
       (*specialization.globalSize)[dimension] % (items * (*specialization.block)[dimension]) == 0) {
