@@ -43,6 +43,26 @@ std::uint64_t evaluateStep(const FormulaStep& step, const FormulaResults& earlie
   return 0;
 }
 
+Reciprocal unsignedReciprocal(std::uint64_t magnitude, unsigned bits) {
+  const std::uint64_t places = std::bit_width(magnitude - 1);
+  const __uint128_t excess = (__uint128_t{1} << places) - magnitude;
+  const std::uint64_t first = std::min<std::uint64_t>(places, 1);
+  return {.multiplier = static_cast<std::uint64_t>((excess << bits) / magnitude) + 1,
+          .firstShift = first,
+          .shift = places - first,
+          .negatedMagnitude = -magnitude};
+}
+
+Reciprocal signedReciprocal(std::uint64_t magnitude, unsigned bits) {
+  // Only a small dividend meets a larger divisor, and its quotient is 0 with this one too.
+  magnitude = std::min(magnitude, std::uint64_t{1} << (bits - 1));
+  const std::uint64_t shift = std::max<std::uint64_t>(std::bit_width(magnitude - 1), 1) - 1;
+  return {
+      .multiplier = static_cast<std::uint64_t>((__uint128_t{1} << (bits + shift)) / magnitude) + 1,
+      .shift = shift,
+      .negatedMagnitude = -magnitude};
+}
+
 }  // namespace
 
 Reciprocal reciprocalOf(const LaunchDivisor& divisor, std::span<const std::byte> parameters) {
@@ -52,13 +72,16 @@ Reciprocal reciprocalOf(const LaunchDivisor& divisor, std::span<const std::byte>
     results[count++] = evaluateStep(step, results, parameters) & (UINT64_MAX >> (64 - step.bits));
   }
   const unsigned bits = divisor.formula.back().bits;
-  std::uint64_t magnitude = results[count - 1];
-  if (divisor.isSigned && magnitude >> (bits - 1) != 0) magnitude = -signExtended(magnitude, bits);
-  magnitude = std::max<std::uint64_t>(magnitude, 1);  // With 0, the division is never reached.
-
-  const std::uint64_t shift = std::bit_width(magnitude - 1);
-  const __uint128_t excess = (__uint128_t{1} << shift) - magnitude;
-  return {static_cast<std::uint64_t>((excess << bits) / magnitude) + 1, shift};
+  const std::uint64_t value = results[count - 1];
+  const bool isNegative = divisor.isSigned && value >> (bits - 1) != 0;
+  const std::uint64_t magnitude = isNegative ? -signExtended(value, bits) : value;
+  Reciprocal reciprocal =
+      divisor.hasSignedDividend
+          ? signedReciprocal(std::max<std::uint64_t>(magnitude, 1), divisor.dividendBits)
+          : unsignedReciprocal(std::max<std::uint64_t>(magnitude, 1), divisor.dividendBits);
+  reciprocal.onesIfZero = value == 0 ? -1 : 0;
+  reciprocal.sign = isNegative ? -1 : 1 + reciprocal.onesIfZero;
+  return reciprocal;
 }
 
 }  // namespace cuttle

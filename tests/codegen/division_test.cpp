@@ -1,5 +1,6 @@
 // Division by a launch constant gives what the host's division does.
 
+#include <climits>
 #include <limits>
 #include <random>
 
@@ -37,11 +38,14 @@ class LaunchConstantDivision : public OpenClTest {
  protected:
   // `formula` is of the argument `T a` and of `s.b`, an int that is -3.
   template <typename T>
-  void expectExact(const std::string& type, const std::string& formula, T (*divisorOf)(T)) {
+  void expectExact(const std::string& type, const std::string& formula, T (*divisorOf)(T),
+                   T mask = -1) {
     const Kernel divide = kernel("typedef " + type + R"( T; typedef struct { int unused, b; } S;
       kernel void k(global T* n, global T* out, S s, T a) {
         size_t i = get_global_id(0);
-        T d = )" + formula + "; out[2 * i] = n[i] / d; out[2 * i + 1] = n[i] % d; }");
+        T m = n[i] & (T))" + std::to_string(static_cast<cl_long>(mask)) +
+                                 ", d = " + formula +
+                                 "; out[2 * i] = m / d; out[2 * i + 1] = m % d; }");
     const std::vector<T> numbers = awkwardNumbers<T>();
     const auto dividends = buffer(numbers);
     const auto results = zeros<T>(2 * numbers.size());
@@ -50,7 +54,7 @@ class LaunchConstantDivision : public OpenClTest {
       const std::vector<T> got = read(results);
       for (std::size_t i = 0; i < numbers.size(); ++i) {
         ASSERT_EQ(std::pair(got[2 * i], got[2 * i + 1]),
-                  quotientAndRemainder(numbers[i], divisorOf(a)))
+                  quotientAndRemainder<T>(numbers[i] & mask, divisorOf(a)))
             << type << " " << numbers[i] << " by " << formula << " with a = " << a;
       }
     }
@@ -62,6 +66,31 @@ TEST_F(LaunchConstantDivision, ByAnArgument) {
   expectExact<cl_uint>("uint", "a", [](cl_uint a) { return a; });
   expectExact<cl_long>("long", "a", [](cl_long a) { return a; });
   expectExact<cl_ulong>("ulong", "a", [](cl_ulong a) { return a; });
+}
+
+TEST_F(LaunchConstantDivision, OfASmallDividend) {
+  expectExact<cl_uint>("uint", "a", [](cl_uint a) { return a; }, INT_MAX);
+  expectExact<cl_long>("long", "a", [](cl_long a) { return a; }, INT_MAX);
+  expectExact<cl_ulong>("ulong", "a", [](cl_ulong a) { return a; }, INT_MAX);
+}
+
+TEST_F(LaunchConstantDivision, OfWhatIsLeftOfASmallDividend) {
+  const Kernel twice = kernel(R"(kernel void k(global long* x, long a, long b) {
+    size_t i = get_global_id(0);
+    x[i] = (x[i] & INT_MAX) / a % b;
+  })");
+  const std::vector<cl_long> numbers = awkwardNumbers<cl_long>();
+  for (const cl_long a : {0, 1, -1, -7}) {
+    for (const cl_long b : numbers) {
+      const auto values = buffer(numbers);
+      run(twice, {numbers.size()}, values, a, b);
+      std::vector<cl_long> expected = numbers;
+      for (cl_long& x : expected) {
+        x = quotientAndRemainder(quotientAndRemainder(x & INT_MAX, a).first, b).second;
+      }
+      ASSERT_EQ(read(values), expected) << a << " " << b;
+    }
+  }
 }
 
 TEST_F(LaunchConstantDivision, ByAFormula) {

@@ -145,5 +145,19 @@ TEST(Reciprocals, ReplaceDivisionByWhatTheLaunchFixes) {
   EXPECT_TRUE(Generated(head + "i / a; }", KnownLaunch(kLine).value(1, 7)).divisors.empty());
 }
 
+TEST(Reciprocals, AreAsNarrowAsTheDividend) {
+  const auto dividendBits = [](const std::string& quotient) {
+    const Generated code(
+        "kernel void k(global long* x, long a) { long i = get_global_id(0); x[i] = " + quotient +
+        "; }");
+    EXPECT_EQ(code.count("selp") + code.count("div."), 0) << "zero needs no test of its own";
+    EXPECT_EQ(code.divisors.size(), 1) << quotient;
+    return code.divisors.at(0).dividendBits;
+  };
+  EXPECT_EQ(dividendBits("i / a % a"), 32);
+  EXPECT_EQ(dividendBits("x[i] / a"), 64);
+  EXPECT_EQ(dividendBits("2 * i / a"), 64);
+}
+
 }  // namespace
 }  // namespace cuttle::test

@@ -8,9 +8,12 @@
 namespace cuttle::codegen {
 namespace {
 
+constexpr StringRef kDeferredDivision = "cuttle.divide.";
+constexpr std::array kDivisions{Instruction::SDiv, Instruction::SRem, Instruction::UDiv,
+                                Instruction::URem};
+
 // Dividing by zero gives all ones. Dividing by -1 negates, and wraps.
-void defineDivision(BinaryOperator& division) {
-  const auto opcode = division.getOpcode();
+void defineDivision(Instruction& division, Instruction::BinaryOps opcode) {
   const bool isSigned = opcode == Instruction::SDiv || opcode == Instruction::SRem;
   Builder builder(&division);
   Value* dividend = division.getOperand(0);
@@ -18,7 +21,9 @@ void defineDivision(BinaryOperator& division) {
   Constant* one = ConstantInt::get(division.getType(), 1);
   Value* isSpecial = isSigned ? builder.CreateICmpULE(builder.CreateAdd(divisor, one), one)
                               : builder.CreateIsNull(divisor);
-  if (auto* known = dyn_cast<Constant>(isSpecial); known != nullptr && known->isNullValue()) return;
+  if (auto* known = dyn_cast<Constant>(isSpecial); known != nullptr && known->isNullValue()) {
+    return replaceInstruction(&division, builder.CreateBinOp(opcode, dividend, divisor));
+  }
 
   Value* ordinary =
       builder.CreateBinOp(opcode, dividend, builder.CreateSelect(isSpecial, one, divisor));
@@ -28,6 +33,20 @@ void defineDivision(BinaryOperator& division) {
     special = builder.CreateNot(builder.CreateAnd(builder.CreateSub(dividend, one), divisor));
   }
   replaceInstruction(&division, builder.CreateSelect(isSpecial, special, ordinary));
+}
+
+// A reciprocal covers those cases at less cost, if the divisor turns out to have one.
+void deferDivision(BinaryOperator& division) {
+  Type* type = division.getType();
+  if (isa<Constant>(division.getOperand(1)) || !(type->isIntegerTy(32) || type->isIntegerTy(64))) {
+    return defineDivision(division, division.getOpcode());
+  }
+  Builder builder(&division);
+  replaceInstruction(
+      &division,
+      placeholder(builder,
+                  kDeferredDivision + division.getOpcodeName() + Twine(type->getIntegerBitWidth()),
+                  type, {division.getOperand(0), division.getOperand(1)}));
 }
 
 Intrinsic::ID truncatingConversion(bool fromDouble, bool toLong, bool isSigned) {
@@ -62,11 +81,27 @@ void defineResults(Function& function) {
     if (instruction->isIntDivRem()) {
       // An exact division is a pointer difference.
       if (!instruction->hasPoisonGeneratingFlags()) {
-        defineDivision(cast<BinaryOperator>(*instruction));
+        deferDivision(cast<BinaryOperator>(*instruction));
       }
     } else if (isa<FPToSIInst, FPToUIInst>(instruction)) {
       defineConversion(*instruction);
     }
+  }
+}
+
+std::optional<Instruction::BinaryOps> deferredDivision(const Value& value) {
+  if (!isPlaceholder(value)) return std::nullopt;
+  StringRef name = cast<CallInst>(value).getCalledOperand()->getName();
+  if (!name.consume_front(kDeferredDivision)) return std::nullopt;
+  return *find_if(kDivisions, [&](auto opcode) {
+    return name.starts_with(Instruction::getOpcodeName(opcode));
+  });
+}
+
+void expandDivisions(Function& function, function_ref<bool(Value*)> isChosen) {
+  for (CallInst* call : collect<CallInst>(function)) {
+    const auto opcode = deferredDivision(*call);
+    if (opcode && isChosen(call->getArgOperand(1))) defineDivision(*call, *opcode);
   }
 }
 

@@ -98,6 +98,7 @@ class Generator {
     run("sroa");
     if (checksBounds_) checkBounds(*kernel_, info_, code_);
     eachFunction([](Function& function) {
+      expandDivisions(function, IsaPred<Constant>);
       narrowCounters(function);
       wrapIntegers(function, false);
       zeroUndefined(function);
@@ -145,6 +146,11 @@ class Generator {
     }
     applyKnownArguments(*kernel_, info_, specialization_);
     expandQueries(*module_, info_, specialization_);
+    eachFunction([&](Function& function) {
+      expandDivisions(function, [&](Value* divisor) {
+        return !options_.optimize || &function != kernel_ || !isLaunchValue(divisor, info_);
+      });
+    });
     addAliasScopes(*kernel_, exclusive_);
   }
 

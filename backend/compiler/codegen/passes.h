@@ -27,7 +27,11 @@ Function& lowerAddressSpaces(Function& kernel);
 // ---- The same for every variant, so that all give the same results.
 
 // Gives division by zero, overflowing division and out-of-range float conversions a value.
+// Divisions by variables are deferred: they become placeholders, which mean just that.
 void defineResults(Function& function);
+std::optional<Instruction::BinaryOps> deferredDivision(const Value& value);
+// Writes out the deferred divisions by the divisors that pass the test.
+void expandDivisions(Function& function, function_ref<bool(Value*)> isChosen);
 // Struct arguments lie in the parameter block, which is read-only. The kernel gets copies, which
 // LLVM removes where nothing writes to them.
 void copyStructArguments(Function& kernel);
@@ -84,6 +88,8 @@ bool unrollShortLoops(Function& function, FunctionAnalysisManager& analyses,
 void unrollLongLoops(Function& function, FunctionAnalysisManager& analyses,
                      const Specialization& specialization);
 
+// Whether the host can work out the value for each launch, and it is not the same for all.
+bool isLaunchValue(Value* value, const KernelInfo& info);
 // Divides by multiplying where the divisor is the same for the whole launch. Sets `divisors`.
 void useReciprocals(Function& kernel, const KernelInfo& info, KernelCode& code);
 

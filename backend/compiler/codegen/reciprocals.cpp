@@ -1,7 +1,10 @@
 // A GPU has no integer divider: a 32-bit division takes about 20 instructions, a 64-bit one 80.
 
+#include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/IntrinsicInst.h>
+#include <llvm/IR/IntrinsicsNVPTX.h>
 #include <llvm/IR/PatternMatch.h>
+#include <llvm/Support/KnownBits.h>
 
 #include "codegen/image_lowering.h"
 #include "codegen/launch.h"
@@ -116,62 +119,135 @@ class FormulaWriter {
   std::size_t visits_ = 0;
 };
 
-// The quotient, from the Reciprocal at `offset` in the parameter block.
-Value* multiplyByReciprocal(Builder& builder, Value* dividend, Value* divisor, bool isSigned,
-                            std::size_t offset) {
-  auto* type = cast<IntegerType>(dividend->getType());
-  const unsigned bits = type->getBitWidth();
-  Value* multiplier = readParameter(builder, bits, offset + offsetof(Reciprocal, multiplier));
-  Value* shift = atMost(readParameter(builder, bits, offset + offsetof(Reciprocal, shift)), bits);
-  Value* magnitude =
-      isSigned ? builder.CreateBinaryIntrinsic(Intrinsic::abs, dividend, builder.getFalse())
-               : dividend;
-  Type* wide = type->getExtendedType();
-  Value* product =
-      builder.CreateMul(builder.CreateZExt(magnitude, wide), builder.CreateZExt(multiplier, wide));
-  Value* high = builder.CreateTrunc(builder.CreateLShr(product, bits), type);
-  if (isSigned) {
-    Value* quotient = builder.CreateLShr(builder.CreateAdd(high, magnitude), shift);
-    Value* sign = builder.CreateAShr(builder.CreateXor(dividend, divisor), bits - 1);
-    return builder.CreateSub(builder.CreateXor(quotient, sign), sign);
+// Writes one division as a multiplication by the Reciprocal at `offset` in the parameter block.
+class ReciprocalWriter {
+ public:
+  ReciprocalWriter(Instruction& division, const LaunchDivisor& divisor, std::size_t offset)
+      : builder_(&division),
+        divisor_(&divisor),
+        offset_(offset),
+        type_(builder_.getIntNTy(divisor.dividendBits)),
+        dividend_(builder_.CreateTrunc(division.getOperand(0), type_)) {}
+
+  Value* result(bool isRemainder, bool mayBeZero, Type* type) {
+    Value* value = divisor_->hasSignedDividend ? signedQuotient() : unsignedQuotient();
+    if (isRemainder) {
+      value = builder_.CreateAdd(
+          dividend_, builder_.CreateMul(value, field(offsetof(Reciprocal, negatedMagnitude))));
+    } else if (divisor_->isSigned) {
+      value = builder_.CreateMul(value, field(offsetof(Reciprocal, sign)));
+    }
+    if (mayBeZero) {
+      // After a multiplication by a sign of 0, a sum does as well, and is fused with it.
+      const bool adds = !isRemainder && divisor_->isSigned;
+      value = builder_.CreateBinOp(adds ? Instruction::Add : Instruction::Or, value,
+                                   field(offsetof(Reciprocal, onesIfZero)));
+    }
+    return builder_.CreateSExt(value, type);
   }
-  // That sum could overflow here, so the shift's first place is taken while adding.
-  Value* first = builder.CreateBinaryIntrinsic(Intrinsic::umin, shift, ConstantInt::get(type, 1));
-  Value* half = builder.CreateLShr(builder.CreateSub(magnitude, high), first);
-  return builder.CreateLShr(builder.CreateAdd(high, half), builder.CreateSub(shift, first));
+
+ private:
+  CallInst* field(std::size_t offset) {
+    return readParameter(builder_, type_->getBitWidth(), offset_ + offset);
+  }
+
+  Value* shift(std::size_t offset) { return atMost(field(offset), type_->getBitWidth() - 1); }
+
+  // LLVM would turn a wide product into an unsigned one with corrections, where it knows a sign.
+  Value* highProduct(Intrinsic::ID narrow, Intrinsic::ID wide) {
+    return builder_.CreateIntrinsic(type_->getBitWidth() == 32 ? narrow : wide,
+                                    {dividend_, field(offsetof(Reciprocal, multiplier))});
+  }
+
+  Value* signedQuotient() {
+    Value* high = highProduct(Intrinsic::nvvm_mulhi_i, Intrinsic::nvvm_mulhi_ll);
+    Value* sum = builder_.CreateAdd(high, dividend_);
+    Value* floor = builder_.CreateAShr(sum, shift(offsetof(Reciprocal, shift)));
+    return builder_.CreateAdd(floor, builder_.CreateLShr(dividend_, type_->getBitWidth() - 1));
+  }
+
+  Value* unsignedQuotient() {
+    Value* high = highProduct(Intrinsic::nvvm_mulhi_ui, Intrinsic::nvvm_mulhi_ull);
+    Value* rest = builder_.CreateSub(dividend_, high);
+    Value* half = builder_.CreateLShr(rest, shift(offsetof(Reciprocal, firstShift)));
+    Value* sum = builder_.CreateAdd(high, half);
+    return builder_.CreateLShr(sum, shift(offsetof(Reciprocal, shift)));
+  }
+
+  Builder builder_;
+  const LaunchDivisor* divisor_;
+  std::size_t offset_;
+  IntegerType* type_;
+  Value* dividend_;
+};
+
+std::optional<Instruction::BinaryOps> scalarDivision(const Instruction& instruction) {
+  const Type* type = instruction.getType();
+  if (instruction.isIntDivRem() && (type->isIntegerTy(32) || type->isIntegerTy(64))) {
+    return cast<BinaryOperator>(instruction).getOpcode();
+  }
+  return deferredDivision(instruction);
+}
+
+// Whether its magnitude is under 2^31. Ids are, and so is what signed division leaves of them.
+bool isSmallDividend(Value* value, bool isSigned, const DataLayout& data, unsigned depth = 0) {
+  constexpr unsigned kDeepest = 8;
+  if (computeKnownBits(value, data).countMaxActiveBits() <= 31) return true;
+  const auto opcode = deferredDivision(*value);
+  return isSigned && (opcode == Instruction::SDiv || opcode == Instruction::SRem) &&
+         depth < kDeepest &&
+         isSmallDividend(cast<CallInst>(value)->getArgOperand(0), true, data, depth + 1);
+}
+
+// Where the divisor's Reciprocal lies in the parameter block, if there is room for it.
+std::optional<std::size_t> placeReciprocal(const LaunchDivisor& divisor, const KernelInfo& info,
+                                           KernelCode& code) {
+  const std::size_t index = find(code.divisors, divisor) - code.divisors.begin();
+  if (index == code.divisors.size()) {
+    if (index == kMostDivisors ||
+        parameterBytes(info, code) + sizeof(Reciprocal) > kMostParameterBytes) {
+      return std::nullopt;
+    }
+    code.divisors.push_back(divisor);
+  }
+  return reciprocalsOffset(info, code) + index * sizeof(Reciprocal);
 }
 
 }  // namespace
 
+bool isLaunchValue(Value* value, const KernelInfo& info) {
+  FormulaWriter writer(info);
+  return writer.add(value) && any_of(writer.steps, [](const FormulaStep& step) {
+           return step.kind == FormulaStep::Kind::Parameter;
+         });
+}
+
 void useReciprocals(Function& kernel, const KernelInfo& info, KernelCode& code) {
-  DenseMap<std::pair<Value*, unsigned>, std::size_t> offsets;
-  for (BinaryOperator* division : collect<BinaryOperator>(kernel)) {
-    Type* type = division->getType();
-    Value* divisor = division->getOperand(1);
-    if (!division->isIntDivRem() || isa<Constant>(divisor) ||
-        !(type->isIntegerTy(32) || type->isIntegerTy(64))) {
+  const DataLayout& data = kernel.getDataLayout();
+  SmallVector<std::pair<Instruction*, Value*>> results;
+  for (Instruction* division : collect(kernel)) {
+    const auto opcode = scalarDivision(*division);
+    FormulaWriter writer(info);
+    if (!opcode || isa<Constant>(division->getOperand(1)) || !writer.add(division->getOperand(1))) {
       continue;
     }
-    const auto opcode = division->getOpcode();
     const bool isSigned = opcode == Instruction::SDiv || opcode == Instruction::SRem;
-    std::size_t& offset = offsets[{divisor, isSigned}];
-    if (offset == 0) {
-      FormulaWriter writer(info);
-      if (code.divisors.size() == kMostDivisors || !writer.add(divisor) ||
-          parameterBytes(info, code) + sizeof(Reciprocal) > kMostParameterBytes) {
-        continue;
-      }
-      offset = parameterBytes(info, code);
-      code.divisors.push_back({std::move(writer.steps), isSigned});
-    }
-    Builder builder(division);
-    Value* dividend = division->getOperand(0);
-    Value* result = multiplyByReciprocal(builder, dividend, divisor, isSigned, offset);
-    if (opcode == Instruction::SRem || opcode == Instruction::URem) {
-      result = builder.CreateSub(dividend, builder.CreateMul(result, divisor));
-    }
-    replaceInstruction(division, result);
+    const bool isSmall = isSmallDividend(division->getOperand(0), isSigned, data);
+    const LaunchDivisor divisor{
+        .formula = std::move(writer.steps),
+        .isSigned = isSigned,
+        .hasSignedDividend = isSigned || isSmall,
+        .dividendBits = isSmall ? 32 : division->getType()->getIntegerBitWidth()};
+    const std::optional<std::size_t> offset = placeReciprocal(divisor, info, code);
+    if (!offset) continue;
+    const bool isRemainder = opcode == Instruction::SRem || opcode == Instruction::URem;
+    const bool mayBeZero =
+        isa<CallInst>(division) && !isKnownNonZero(division->getOperand(1), data);
+    results.emplace_back(division, ReciprocalWriter(*division, divisor, *offset)
+                                       .result(isRemainder, mayBeZero, division->getType()));
   }
+  for (const auto& [division, result] : results) replaceInstruction(division, result);
+  expandDivisions(kernel, [](Value*) { return true; });
 }
 
 }  // namespace cuttle::codegen

@@ -13,7 +13,9 @@ constexpr std::int64_t kWidestNeighbourBytes = 32;
 
 bool decidesWork(const Use& use) {
   const auto* user = cast<Instruction>(use.getUser());
-  if (user->isIntDivRem() || user->isShift()) return use.getOperandNo() == 1;
+  if (user->isIntDivRem() || deferredDivision(*user) || user->isShift()) {
+    return use.getOperandNo() == 1;
+  }
   if (const auto* call = dyn_cast<CallInst>(user)) {
     return call->getCalledFunction() != nullptr && !call->getCalledFunction()->isDeclaration();
   }
