@@ -205,6 +205,68 @@ TEST_F(Identity, SumsThatOverflowWrapAround) {
   }
 }
 
+// Each case is computed with n = 2, which only the variants know.
+TEST_F(Identity, NansDoNotDependOnWhatIsFolded) {
+  const std::string text = R"(
+    #pragma OPENCL EXTENSION cl_khr_fp16 : enable
+    kernel void k(global uint* out, global const uint* in, int n) {
+      float x = as_float(in[n]), one = n - 1, zero = n - 2;
+      float own[2] = {x * one, 0};
+      float4 lanes = (float4)x * (float4)(one, 2, -one, 3);
+      out[0] = as_uint(x * one);
+      out[1] = as_uint(x * -one);
+      out[2] = as_uint(x - zero);
+      out[3] = as_uint(fma(x, one, -zero));
+      out[4] = as_uint(zero * INFINITY);
+      out[5] = as_uint(fmax(x, as_float(in[2])));
+      out[6] = as_uint(fmin(x, zero * INFINITY));
+      out[7] = as_uint((float)((double)x * (n - 1)));
+      out[8] = as_uint(own[n & 1]);
+      out[9] = as_uint(lanes.x) & as_uint(lanes.z);
+      out[10] = as_uint((half2)as_half2(in[n]).y * (half)one);
+      out[11] = as_uint(copysign(1, x * one));
+      out[12] = as_uint(n == 2 ? x : x * one);
+      out[13] = as_uint(copysign(x, one));
+      out[14] = as_uint(-(n == 2 ? -x : 0));
+      ((global float*)out)[15] = as_float(in[n] ^ 0x80000000);
+      out[16] = as_uint(x > one ? one : x);
+      out[17] = as_uint(fmin(as_float(in[n] & 0x3F800000), as_float(0x7F800000 + n)));
+    })";
+  constexpr cl_uint kGiven = 0xFFF12345;
+  constexpr cl_uint kPositive = 0x7FF12345;
+  std::vector<cl_uint> expected(10, 0x7FFFFFFF);
+  expected.insert(expected.end(), {0x7FFF7FFF, 0x3F800000, kGiven, kPositive, kGiven, kPositive,
+                                   kGiven, 0x3F800000});
+  const auto work = [&](cl_kernel code) {
+    const auto out = zeros<cl_uint>(expected.size());
+    run(code, {1}, out, buffer(std::vector(3, kGiven)), 2);
+    return read(out);
+  };
+  for (const char* options : {"", "-cl-opt-disable"}) {
+    for (const char* mode : {"0", "always"}) {
+      EXPECT_EQ(under(mode, text, options, work), expected) << mode << " " << options;
+    }
+  }
+}
+
+TEST_F(Identity, ADroppedProductKeepsADenormal) {
+  const std::string text = R"(
+    kernel void k(global float* x, int n) {
+      x[n] *= n - 1;
+      x[1] = copysign(x[1], 1.0f - n);
+    })";
+  const auto work = [&](cl_kernel code) {
+    const auto bits = buffer(std::vector<cl_uint>(3, 5));
+    run(code, {1}, bits, 2);
+    return read(bits);
+  };
+  for (const char* mode : {"0", "always"}) {
+    EXPECT_THAT(under(mode, text, "-cl-denorms-are-zero", work),
+                ::testing::ElementsAre(5, 0x80000005, 5))
+        << mode;
+  }
+}
+
 TEST_F(Identity, OneUnevenLoopFollowsAnother) {
   const std::string text = R"(
     kernel void k(global uint* x, int turns) {

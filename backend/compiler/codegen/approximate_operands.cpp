@@ -46,15 +46,6 @@ SmallPtrSet<const Value*, 32> findRunTimeValues(Function& function) {
   return found;
 }
 
-// The value, with its bits flipped by a zero that only the launch knows.
-Value* obscure(Builder& builder, Value* value, const KernelInfo& info) {
-  Type* bits = builder.getIntNTy(value->getType()->getPrimitiveSizeInBits());
-  Value* dimensions = readHeader(builder, info, 32, offsetof(LaunchHeader, dimensions));
-  Value* zero = builder.CreateZExtOrTrunc(builder.CreateLShr(dimensions, 8), bits);
-  return builder.CreateBitCast(builder.CreateXor(builder.CreateBitCast(value, bits), zero),
-                               value->getType());
-}
-
 }  // namespace
 
 void hideApproximateOperands(Function& function) {

@@ -144,6 +144,7 @@ class Generator {
     if (specialization_.block && !allowsShape()) {
       throw Error(CL_BUILD_PROGRAM_FAILURE, "Kernel {} cannot run in that shape.", info_.name);
     }
+    eachFunction(markNans);
     applyKnownArguments(*kernel_, info_, specialization_);
     expandQueries(*module_, info_, specialization_);
     eachFunction([&](Function& function) {
@@ -197,6 +198,7 @@ class Generator {
 
   void tuneMemoryAccesses() {
     eachFunction([&](Function& function) {
+      trimNanMarks(function);
       expandMemoryIntrinsics(function);
       unrollLongLoops(function, machine_.analyses(), specialization_);
     });
@@ -210,9 +212,14 @@ class Generator {
   }
 
   void emit() {
-    eachFunction(revealRepeatedAddends);
-    eachFunction([&](Function& function) { revealApproximateOperands(function, info_); });
-    eachFunction(gatherWarpsAtBarriers);
+    eachFunction([&](Function& function) {
+      revealRepeatedAddends(function);
+      trimNanMarks(function);
+      keepCopiesExact(function, info_, options_);
+      settleNans(function, options_);
+      revealApproximateOperands(function, info_);
+      gatherWarpsAtBarriers(function);
+    });
     mapThreads(*kernel_, info_, specialization_, layout_, code_.takesAnyBlock);
     if (architecture_ >= kFirstWithDependentLaunch) {
       awaitEarlierKernel(*kernel_, info_, specialization_, code_.takesAnyBlock);

@@ -117,6 +117,15 @@ void keepRolled(Instruction& backEdge) {
                        makePostTransformationMetadata(context, nullptr, {}, never));
 }
 
+CallInst* pureAssembly(Builder& builder, StringRef text, StringRef constraints, Value* operand) {
+  auto* type = FunctionType::get(operand->getType(), operand->getType(), false);
+  CallInst* call = builder.CreateCall(InlineAsm::get(type, text, constraints, false), operand);
+  call->setDoesNotAccessMemory();
+  call->setDoesNotThrow();
+  call->addFnAttr(Attribute::WillReturn);
+  return call;
+}
+
 StringRef assemblyText(const CallBase& call) {
   const auto* assembly = dyn_cast<InlineAsm>(call.getCalledOperand());
   return assembly != nullptr ? assembly->getAsmString() : StringRef();

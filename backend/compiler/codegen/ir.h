@@ -58,6 +58,9 @@ BasicBlock* mergeExits(Function& function);
 // Keeps LLVM and the assembler from unrolling the loop that `backEdge` closes.
 void keepRolled(Instruction& backEdge);
 
+// Inline PTX without effects, whose result has the type of its one operand.
+CallInst* pureAssembly(Builder& builder, StringRef text, StringRef constraints, Value* operand);
+
 // Empty unless the call is inline PTX.
 StringRef assemblyText(const CallBase& call);
 

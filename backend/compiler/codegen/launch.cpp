@@ -61,6 +61,14 @@ CallInst* readHeader(Builder& builder, const KernelInfo& info, unsigned bits, st
   return readParameter(builder, bits, headerOffset(info.argumentBytes) + offset);
 }
 
+Value* obscure(Builder& builder, Value* value, const KernelInfo& info) {
+  Type* bits = builder.getIntNTy(value->getType()->getPrimitiveSizeInBits());
+  Value* dimensions = readHeader(builder, info, 32, offsetof(LaunchHeader, dimensions));
+  Value* zero = builder.CreateZExtOrTrunc(builder.CreateLShr(dimensions, 8), bits);
+  return builder.CreateBitCast(builder.CreateXor(builder.CreateBitCast(value, bits), zero),
+                               value->getType());
+}
+
 Launch::Launch(Builder& builder, const KernelInfo& info, const Specialization& specialization)
     : builder_(&builder),
       info_(&info),

@@ -45,6 +45,8 @@ SmallVector<CallInst*> findGroupIds(llvm::Module& module);
 CallInst* readParameter(Builder& builder, unsigned bits, std::size_t offset);
 // Likewise, with an offset into the LaunchHeader.
 CallInst* readHeader(Builder& builder, const KernelInfo& info, unsigned bits, std::size_t offset);
+// The scalar, with its bits flipped by a zero that only the launch knows.
+Value* obscure(Builder& builder, Value* value, const KernelInfo& info);
 
 // The values of a launch, as constants where the specialization knows them. They have the type of
 // ids: 32 bits unless ids are wide.

@@ -71,6 +71,11 @@ void findTraits(Function& kernel, FunctionAnalysisManager& analyses, const Kerne
 
 // ---- Specialising and optimising.
 
+// Marks the results of arithmetic whose bits show, so that a NaN there is the same in all variants.
+void markNans(Function& function);
+// Lets arithmetic bypass those marks, where optimisation has led it to one.
+void trimNanMarks(Function& function);
+
 void applyKnownArguments(Function& kernel, const KernelInfo& info,
                          const Specialization& specialization);
 // Answers queries from the launch header, the specialization and the thread's id.
@@ -128,6 +133,10 @@ void prefetchAhead(Function& kernel);
 // ---- Meeting the runtime.
 
 void revealRepeatedAddends(Function& function);
+// Makes sign changes and selections keep the other bits of a NaN, where those show.
+void keepCopiesExact(Function& function, const KernelInfo& info, const CodeOptions& options);
+// Turns the marks of markNans into instructions, where the GPU's arithmetic does not do their work.
+void settleNans(Function& function, const CodeOptions& options);
 // Undoes hideApproximateOperands, in a way that the assembler cannot fold either.
 void revealApproximateOperands(Function& function, const KernelInfo& info);
 // Keeps a barrier from holding up a thread that others in its warp spin for.

@@ -10,6 +10,7 @@
 #include <llvm/Transforms/Utils/LoopUtils.h>
 #include <llvm/Transforms/Utils/UnrollLoop.h>
 
+#include "codegen/float_bits.h"
 #include "codegen/passes.h"
 
 namespace cuttle::codegen {
@@ -52,6 +53,7 @@ LoopBody measureBody(const Loop& loop) {
   LoopBody body;
   for (const BasicBlock* block : loop.blocks()) {
     for (const Instruction& instruction : *block) {
+      if (isNanMark(&instruction)) continue;
       if (!isa<PHINode, BranchInst, ZExtInst, SExtInst, TruncInst, BitCastInst, ExtractElementInst,
                InsertElementInst, ShuffleVectorInst>(instruction)) {
         const auto* vector = dyn_cast<FixedVectorType>(instruction.getType());

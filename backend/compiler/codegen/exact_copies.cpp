@@ -1,0 +1,102 @@
+// The GPU's neg, abs, min and max replace a NaN with their own. LLVM and the assembler choose
+// between them and plain bit operations by what is constant, which differs between variants.
+
+#include <llvm/ADT/SetVector.h>
+#include <llvm/IR/PatternMatch.h>
+
+#include "codegen/float_bits.h"
+#include "codegen/launch.h"
+#include "codegen/passes.h"
+
+namespace cuttle::codegen {
+namespace {
+
+bool hasConstantLane(Value* value) {
+  return any_of(seq(laneCount(value)),
+                [&](unsigned lane) { return constantInLane(value, lane) != nullptr; });
+}
+
+Value* changeSignBit(Instruction& change) {
+  Builder builder(&change);
+  const unsigned bits = change.getType()->getScalarSizeInBits();
+  Type* type = change.getType()->getWithNewType(builder.getIntNTy(bits));
+  const auto operand = [&](unsigned index) {
+    return builder.CreateBitCast(change.getOperand(index), type);
+  };
+  const APInt sign = APInt::getSignMask(bits);
+  Value* result = isa<UnaryOperator>(change) ? builder.CreateXor(operand(0), sign)
+                                             : builder.CreateAnd(operand(0), ~sign);
+  if (intrinsicOf(&change) == Intrinsic::copysign) {
+    result = builder.CreateOr(result, builder.CreateAnd(operand(1), sign));
+  }
+  return builder.CreateBitCast(result, change.getType());
+}
+
+// LLVM's back end would turn such integer logic on a float into neg or abs.
+void hideSignMask(Value* value) {
+  using namespace PatternMatch;
+  Instruction* logic = nullptr;
+  const APInt* mask = nullptr;
+  if (!match(value, m_BitCast(m_CombineAnd(m_Instruction(logic),
+                                           m_BitwiseLogic(m_Value(), m_APInt(mask))))) ||
+      mask->getBitWidth() != value->getType()->getScalarSizeInBits() ||
+      !(mask->isSignMask() || mask->isMaxSignedValue())) {
+    return;
+  }
+  Builder builder(logic);
+  const unsigned bits = mask->getBitWidth();
+  Value* hidden = pureAssembly(builder, ("mov.b" + Twine(bits) + " $0, $1;").str(),
+                               bits == 16 ? "=h,h" : "=r,r", builder.getInt(*mask));
+  if (auto* vector = dyn_cast<VectorType>(logic->getType())) {
+    hidden = builder.CreateVectorSplat(vector->getElementCount(), hidden);
+  }
+  logic->setOperand(1, hidden);
+}
+
+// The assembler turns `x > 1 ? 1 : x` into a minimum, but not `x > y ? y : x`.
+void hideBound(SelectInst& choice, const KernelInfo& info) {
+  const auto* test = dyn_cast<FCmpInst>(choice.getCondition());
+  if (test == nullptr) return;
+  for (const unsigned side : {1, 2}) {
+    Value* bound = choice.getOperand(side);
+    Value* other = choice.getOperand(3 - side);
+    const auto invitesMinimum = [&](unsigned lane) {
+      const ConstantFP* constant = constantInLane(bound, lane);
+      return constant != nullptr && !constant->isZero() && !hasOnlyOneNan(other, lane);
+    };
+    if (!is_contained(test->operand_values(), other) ||
+        none_of(seq(laneCount(bound)), invitesMinimum)) {
+      continue;
+    }
+    Builder builder(&choice);
+    const auto hide = [&](ArrayRef<Value*> lane) { return obscure(builder, lane[0], info); };
+    choice.setOperand(side, forEachLane(builder, choice.getType(), bound, hide));
+  }
+}
+
+}  // namespace
+
+void keepCopiesExact(Function& function, const KernelInfo& info, const CodeOptions& options) {
+  SmallSetVector<Instruction*, 8> changes;
+  SmallSetVector<SelectInst*, 8> choices;
+  visitShowingUses(function, [&](Use& use) {
+    if (changesOnlySign(use)) changes.insert(cast<Instruction>(use));
+    if (auto* choice = dyn_cast<SelectInst>(use)) choices.insert(choice);
+    return false;
+  });
+  for (SelectInst* choice : choices) hideBound(*choice, info);
+  for (Instruction* change : changes) {
+    // The back end keeps a copysign, unless it knows the sign.
+    if (intrinsicOf(change) == Intrinsic::copysign && options.optimize &&
+        !hasConstantLane(change->getOperand(1))) {
+      continue;
+    }
+    Value* exact = changeSignBit(*change);
+    change->replaceUsesWithIf(exact, [](Use& use) { return !isArithmetic(use.getUser()); });
+  }
+  for (BitCastInst* cast : collect<BitCastInst>(function)) {
+    if (isFloatOrHalf(cast) && !all_of(cast->users(), isArithmetic)) hideSignMask(cast);
+  }
+}
+
+}  // namespace cuttle::codegen
