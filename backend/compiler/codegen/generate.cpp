@@ -218,6 +218,7 @@ class Generator {
       keepCopiesExact(function, info_, options_);
       settleNans(function, options_);
       revealApproximateOperands(function, info_);
+      packHalfSplats(function, architecture_);
       gatherWarpsAtBarriers(function);
     });
     mapThreads(*kernel_, info_, specialization_, layout_, code_.takesAnyBlock);
