@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 
 #include <algorithm>
+#include <bit>
 #include <climits>
 #include <cmath>
 #include <cstring>
@@ -19,6 +20,7 @@ using Bytes = std::vector<std::uint8_t>;
 // One allocation holds two halves for `in` and `out`, and then the table.
 constexpr std::size_t kHalfBytes = 16'384;
 constexpr std::size_t kArenaBytes = 2 * kHalfBytes + kTableElements * 8;
+constexpr std::size_t kWordBytes = 40 * 40 * kWordsPerItem * 4;
 
 enum class Placement { Apart, OneBufferTwice, OverlappingSubBuffers, OddSvm, OverlappingSvm };
 
@@ -36,29 +38,43 @@ T oneOf(std::mt19937& random, std::initializer_list<T> choices) {
   return choices.begin()[random() % choices.size()];
 }
 
-RandomLaunch randomLaunch(std::mt19937& random, Placement placement) {
+// A reference that is compiled differently might be given other groups, unless they are stated.
+Range randomRange(std::mt19937& random, bool statesGroups) {
   const auto side = [&] { return oneOf<std::size_t>(random, {1, 7, 16, 31, 32, 32, 40}); };
-  Range range{side(), side()};
-  if (range.global[0] % 8 == 0 && random() % 2 == 0) {
-    range.local = {8, range.global[1] % 4 == 0 ? 4U : 1U};
+  Range range{side(), side(), 1};
+  if (range.global[1] % 8 == 0 && random() % 3 == 0) {
+    range.global[1] /= 4;
+    range.global[2] = 4;
+  }
+  if (statesGroups || random() % 2 == 0) {
+    const auto& global = range.global;
+    range.local = {global[0] % 8 == 0 ? 8 : global[0], global[1] % 4 == 0 ? 4U : 1U,
+                   std::min<std::size_t>(global[2], 2)};
   }
   if (random() % 3 == 0) {
-    range.offset = {oneOf<std::size_t>(random, {3, 64, INT_MAX - 41, INT_MAX - 3, 1UL << 32}), 1};
+    range.offset = {oneOf<std::size_t>(random, {3, 64, INT_MAX - 41, INT_MAX - 3, 1UL << 32}), 1,
+                    2};
   }
+  return range;
+}
+
+RandomLaunch randomLaunch(std::mt19937& random, Placement placement, bool statesGroups) {
+  const Range range = randomRange(random, statesGroups);
   return {placement,
           range,
           oneOf(random, {0, 1, 5, 16, 37}),
           oneOf(random, {0, 1, -1, 7, 32, INT_MIN, INT_MAX}),
           oneOf(random, {0U, 1U, 10U, 33U, UINT_MAX}),
           oneOf<cl_long>(random, {0, -1, 3, LONG_MIN, 1L << 40}),
-          oneOf(random, {0.0F, -0.0F, 0.3F, 0.3F, 1.0F, 3e38F, 1e-42F, NAN})};
+          oneOf(random, {0.0F, -0.0F, 0.3F, 0.3F, 1.0F, 3e38F, 1e-42F, NAN, -std::nanf("77")})};
 }
 
 Bytes randomArena(std::mt19937& random, bool ofFloats) {
   Bytes bytes(kArenaBytes);
   for (std::size_t at = 0; at < kArenaBytes; at += 4) {
     const std::uint32_t word = random();
-    const float real = static_cast<float>(word) / 1e9F - 2;
+    const float real = word % 64 == 0 ? std::bit_cast<float>(word | 0x7F800001)
+                                      : static_cast<float>(word) / 1e9F - 2;
     std::memcpy(&bytes[at], ofFloats ? static_cast<const void*>(&real) : &word, 4);
   }
   return bytes;
@@ -71,13 +87,25 @@ class Identity : public OpenClTest {
     return create<Memory>(clCreateSubBuffer, whole, 0, CL_BUFFER_CREATE_TYPE_REGION, &region);
   }
 
+  // What the launch leaves in `out`, and then in its words and sums.
   Bytes resultOf(cl_kernel code, const RandomLaunch& call, std::size_t element,
                  const Bytes& start) const {
+    const auto words = buffer(Bytes(start.end() - kWordBytes, start.end()));
+    const auto sums = zeros<std::uint8_t>(4 * kSumWords);
+    Bytes result = placeAndRun(code, call, element, start, words, sums);
+    std::ranges::copy(read(words), std::back_inserter(result));
+    std::ranges::copy(read(sums), std::back_inserter(result));
+    return result;
+  }
+
+  Bytes placeAndRun(cl_kernel code, const RandomLaunch& call, std::size_t element,
+                    const Bytes& start, cl_mem words, cl_mem sums) const {
     const auto go = [&](const auto& in, const auto& out, const auto& table, cl_long base) {
       const auto width = static_cast<cl_int>(call.range.global[0]);
-      const auto height = static_cast<cl_int>(call.range.global[1]);
+      const auto height = static_cast<cl_int>(call.range.global[1] * call.range.global[2]);
+      const RandomRecord record{call.a ^ 1, {3, -2}, {call.b, 5, 0, 9}};
       run(code, call.range, in, out, table, base, width, height, call.turns, call.a, call.b, call.c,
-          call.f);
+          call.f, words, sums, Local{kSpareBytes}, record);
     };
     if (call.placement >= Placement::OddSvm) {
       Bytes bytes(kArenaBytes);
@@ -129,11 +157,14 @@ class RandomIdentity : public Identity, public ::testing::WithParamInterface<uns
 TEST_P(RandomIdentity, VariantsMatchTheGenericCode) {
   std::mt19937 random(GetParam() + 1000 * GTEST_FLAG_GET(random_seed));
   const RandomKernel made = randomKernel(random);
-  const std::string options = random() % 4 == 0 ? "-cl-fast-relaxed-math" : "";
+  const bool hasReference = !made.isFloat && GetParam() % 2 == 0;
+  const std::string options =
+      hasReference ? "-DEXACT -cl-fp32-correctly-rounded-divide-sqrt"
+                   : oneOf(random, {"", "", "-cl-fast-relaxed-math", "-cl-denorms-are-zero"});
   const Bytes start = randomArena(random, made.isFloat);
   std::vector<RandomLaunch> calls;
   for (const unsigned kind : {0U, 1 + GetParam() % 4, 0U, 0U}) {
-    calls.push_back(randomLaunch(random, static_cast<Placement>(kind)));
+    calls.push_back(randomLaunch(random, static_cast<Placement>(kind), hasReference));
   }
   calls[0].range.offset = {};
   const auto results = [&](cl_kernel code) {
@@ -151,16 +182,18 @@ TEST_P(RandomIdentity, VariantsMatchTheGenericCode) {
                   {"groups3/1x1x1", "groups1/4x2x1", "groups2/8x1x1/8", "groups1/1x4x1", "facts/8"})
           : oneOf(random, {"facts", "facts/8", "32x4x1/4x1x1", "8x8x1/2x2x1/32", "2x16x1/1x4x1",
                            "64x1x1/8x1x1", "16x2x2/4x2x1", "32x1x1/1x1x1/64+registers+prefetch"});
-  for (const std::string& mode : {std::string("always"), "always:" + forced}) {
-    const auto got = under(mode, made.source, options, results);
+  std::vector<std::pair<std::string, std::string>> rivals{{"always", ""}, {"always:" + forced, ""}};
+  if (hasReference) rivals.emplace_back("0", " -DSPELLED_OUT -cl-opt-disable");
+  for (const auto& [mode, moreOptions] : rivals) {
+    const auto got = under(mode, made.source, options + moreOptions, results);
     for (std::size_t index = 0; index < calls.size(); ++index) {
       const RandomLaunch& call = calls[index];
       const auto differs = std::ranges::mismatch(got[index], expected[index]).in1;
       ASSERT_TRUE(differs == got[index].end())
-          << mode << " " << options << ", launch " << index << ", element "
-          << (differs - got[index].begin()) % kHalfBytes / made.elementBytes << " of "
-          << call.range.global[0] << "x" << call.range.global[1] << ", turns " << call.turns
-          << ", a " << call.a << ", b " << call.b << ", c " << call.c << ", f " << call.f << "\n"
+          << mode << " " << options << ", launch " << index << ", byte "
+          << differs - got[index].begin() << ", range "
+          << ::testing::PrintToString(call.range.global) << ", turns " << call.turns << ", a "
+          << call.a << ", b " << call.b << ", c " << call.c << ", f " << call.f << "\n"
           << made.source;
     }
   }
