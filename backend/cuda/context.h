@@ -62,6 +62,8 @@ class Context {
 
   // Prints the cause and the kernels in flight, for the first caller only.
   void reportFault(std::string_view cause);
+  // Once CUDA has shut down at exit, every stream fails, and so does all that waits for one.
+  void reportNoMoreFaults() { faultReported_ = true; }
 
   // Any CUDA call may be the first to meet a kernel's fault, and the program may never wait for
   // that kernel. The caller holds no lock.

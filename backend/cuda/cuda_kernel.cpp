@@ -7,6 +7,12 @@
 #include "task_pool.h"
 
 namespace cuttle {
+namespace {
+
+// CUDA keeps the largest stack for every resident thread, for good: 1 GiB for this on an H100.
+constexpr std::size_t kMostStackBytesAVariantAdds = 4096;
+
+}  // namespace
 
 // The last reference may be that of whoever reports a launch's time, who may hold the pool's lock.
 Executable::~Executable() {
@@ -30,6 +36,7 @@ CudaKernel::Ready::Ready(CudaKernel& kernel)
       tuned{kernel.info_, code.code, code.key,
             kernel.executable_->context.attributes().multiprocessors} {
   tuned.creatorWaits = kernel.creatorWaits_;
+  kernel.genericStackBytes_ = code.stackBytes;
   if (kernel.info_.name != kInitializerKernel &&
       !kernel.executable_->context.target().checksBounds) {
     tuner = createTuner(tuned, kernel);
@@ -81,8 +88,17 @@ bool CudaKernel::mayWrite(std::uint32_t argument) {
 }
 
 std::shared_ptr<const Variant> CudaKernel::build(const Specialization& specialization) try {
-  return std::make_shared<LoadedCode>(executable_->context, *executable_->module, info_,
-                                      specialization, LoadedCode::Need::WhenIdle);
+  Context& context = executable_->context;
+  auto variant = std::make_shared<LoadedCode>(context, *executable_->module, info_, specialization,
+                                              LoadedCode::Need::WhenIdle);
+  if (variant->stackBytes > genericStackBytes_ + kMostStackBytesAVariantAdds) {
+    throw Error(CL_OUT_OF_RESOURCES, "It needs {} bytes of private memory, for the kernel's {}.",
+                variant->stackBytes, genericStackBytes_);
+  }
+  // No launch may fail for a variant's sake.
+  const TaskPool::Uninterrupted reserving;
+  context.reserveStacks(variant->stackBytes);
+  return variant;
 } catch (const std::exception& error) {
   log(fmt::format("A variant of {} was not built: {}", info_.name, error.what()));
   return nullptr;

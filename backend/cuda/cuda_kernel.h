@@ -67,6 +67,7 @@ class CudaKernel final : public Kernel,
   const KernelInfo& info_;
   const char* name_;
   bool creatorWaits_;
+  std::size_t genericStackBytes_ = 0;  // Variants may be built before `ready_` is.
   Lazy<LoadedCode> wide_;
   std::array<Lazy<LoadedCode>, 2> roomy_;  // The second has wide ids.
   Lazy<Ready> ready_;

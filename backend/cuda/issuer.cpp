@@ -239,8 +239,9 @@ void Issuer::fail(const std::exception& error) {
   cuda().cuStreamSynchronize(stream_);
   progress_.abandon();
   const auto* cudaError = dynamic_cast<const CudaError*>(&error);
-  const bool exiting = cudaError != nullptr && cudaError->result() == CUDA_ERROR_DEINITIALIZED;
-  if (!exiting) {
+  if (cudaError != nullptr && cudaError->result() == CUDA_ERROR_DEINITIALIZED) {
+    context_.reportNoMoreFaults();
+  } else {
     context_.reportFault(cudaError != nullptr ? describe(cudaError->result()) : error.what());
   }
   fault_.store(CL_OUT_OF_RESOURCES, std::memory_order_release);

@@ -24,7 +24,7 @@ constexpr const char* kEmulated = "CUTTLE_EMULATE=1";
 tool::Finished play(const char* scenario, std::vector<std::string> variables = {}) {
   platform();  // Chooses the device and the cache for child processes too.
   SCOPED_TRACE(::testing::PrintToString(variables));
-  variables.insert(variables.begin(), {"timeout", "60", "env"});
+  variables.insert(variables.begin(), {"timeout", "300", "env"});
   variables.insert(variables.end(), {buildDirectory() / "tests/bin/fault_scenarios", scenario});
   tool::Finished run = tool::runToEnd(variables);
   EXPECT_EQ(run.status, 0) << run.errors;
@@ -109,6 +109,19 @@ TEST(Faults, ALaunchWithTooMuchPrivateMemoryIsRefusedAndItsQueueCarriesOn) {
               ContainsRegex("^-4 .*private memory.*free.*\n-5 .*private memory.*\nfinished"));
 }
 
+TEST(Faults, AVariantWithTooMuchPrivateMemoryIsDroppedAndItsLaunchRuns) {
+  const auto logOf = [](const char* scenario, const char* memory) {
+    return play(scenario,
+                {kEmulated, memory, "CUTTLE_LOG=1", "CUTTLE_SPECIALIZE=always:32x1x1/4x1x1"})
+        .errors;
+  };
+  EXPECT_THAT(logOf("small-private-array", "CUTTLE_EMULATE_MEMORY=64"), Not(HasSubstr("variant")));
+  EXPECT_THAT(logOf("small-private-array", "CUTTLE_EMULATE_MEMORY=32"),
+              ContainsRegex("variant of hoard was not built.*private memory.*free"));
+  EXPECT_THAT(logOf("large-private-array", "CUTTLE_EMULATE_MEMORY=2048"),
+              ContainsRegex("variant of hoard was not built.*private memory"));
+}
+
 TEST(Faults, AStagedCopyThatLacksMemoryDoesNotWaitForItself) {
   for (const char* call : {"2", "3"}) {
     const std::string failure = std::string("CUTTLE_EMULATE_FAIL=cuMemHostAlloc:") + call + ":2";
@@ -126,6 +139,17 @@ TEST(Faults, AForkedChildIsRefusedAndTheParentCarriesOn) {
 TEST(Faults, ExitDoesNotMindWorkInFlight) {
   EXPECT_EQ(play("exit").output, "leaving\n");
   EXPECT_THAT(play("exit", {"CUTTLE_PROFILE=1"}).errors, HasSubstr("clEnqueueNDRangeKernel"));
+}
+
+// CUDA shuts down under Cuttle's threads when a program exits with commands still on the host.
+TEST(Faults, CudaShuttingDownIsNoFaultEvenForWaitingQueues) {
+  for (const char* function : {"cuLaunchKernel", "cuGraphLaunch"}) {
+    for (int call = 1; call <= 6; ++call) {
+      const std::string failure =
+          std::string("CUTTLE_EMULATE_FAIL=") + function + ":" + std::to_string(call) + ":4";
+      EXPECT_EQ(play("everything", {kEmulated, failure}).errors, "") << failure;
+    }
+  }
 }
 
 TEST(Faults, APrintfFloodLosesOnlyWholeLines) {

@@ -228,6 +228,22 @@ void askForPrivateMemory() {
   std::cout << "finished\n";
 }
 
+// A variant that runs several work-items a thread has an array for each.
+void fillPrivateMemory(const char* options) {
+  const Scenario scenario;
+  const auto values = scenario.zeros<int>(1024);
+  const Kernel hoard = scenario.kernel(R"(kernel void hoard(global int* x) {
+    int cells[N];
+    const size_t i = get_global_id(0);
+    cells[x[i] + 1] = 7;
+    cells[x[i] * 2] = 5;
+    x[i] = cells[1];
+  })",
+                                       options);
+  scenario.run(hoard, {1024}, values);
+  expectRight(allEqual(scenario.read(values), 7), "private array");
+}
+
 // The pool holds the buffer, with its unfinished write, by the time that the write pins memory.
 void releaseBehindWrite() try {
   const Scenario scenario;
@@ -340,6 +356,8 @@ int main(int argc, char** argv) try {
       {"kernel-fault", faultInKernel},
       {"out-of-memory", runOutOfMemory},
       {"private-memory", askForPrivateMemory},
+      {"small-private-array", [] { fillPrivateMemory("-DN=300"); }},
+      {"large-private-array", [] { fillPrivateMemory("-DN=5000"); }},
       {"fork", forkAndCarryOn},
       {"exit", exitWithWorkInFlight},
       {"printf-flood", floodPrintf},
