@@ -94,6 +94,15 @@ TEST_F(CommandTest, DevicesDescribesEachDevice) {
   EXPECT_THAT(cuttle({"devices"}, machine).output, ContainsRegex("1 +Emulated.* 512 MiB"));
 }
 
+TEST_F(CommandTest, TheEmulatorIsUsedOnlyOnRequest) {
+  for (const char* unasked : {"CUTTLE_EMULATE=", "CUTTLE_EMULATE=0"}) {
+    const Words noGpu{unasked, "CUDA_VISIBLE_DEVICES="};
+    EXPECT_EQ(cuttle({"devices"}, noGpu).status, 1);
+    EXPECT_EQ(cuttle({"run", "--", example}, noGpu).status, 1);
+    EXPECT_EQ(cuttle({"run", "--emulate", "--", example}, noGpu).status, 0);
+  }
+}
+
 TEST_F(CommandTest, ABusyDevicesMemoryIsUnknown) {
   const Words busy{"CUTTLE_EMULATE_TRAITS=busy"};
   EXPECT_THAT(cuttle({"devices", "--emulate"}, busy).output, ContainsRegex("unknown +unknown"));

@@ -37,8 +37,11 @@ class LateHost : public ::testing::Test {
 };
 
 TEST_F(LateHost, WhicheverCallMeetsAFaultExplainsIt) {
-  for (const char* call : {"cl.enqueue_copy(queue, bytearray(16), values)", "make('*x = 1;')",
-                           "cl.Buffer(context, cl.mem_flags.READ_WRITE, 64 << 20)"}) {
+  // An allocation does not wait for the kernel, which a busy machine may be slow to run.
+  for (const char* call :
+       {"cl.enqueue_copy(queue, bytearray(16), values)", "make('*x = 1;')",
+        "[(cl.Buffer(context, cl.mem_flags.READ_WRITE, 4 << 20), time.sleep(0.3)) "
+        "for _ in range(200)]"}) {
     EXPECT_THAT(errorsOf("CUTTLE_LOG=0", "x[1L << 42] = 1;", call),
                 ::testing::ContainsRegex("kernel late.*--check"))
         << call;

@@ -41,6 +41,20 @@ TEST_F(DriverTest, AnEventOrdersTwoStreams) {
   EXPECT_EQ(*word, 12);
 }
 
+TEST_F(DriverTest, StreamsWithNoEventBetweenThemRunInEitherOrder) {
+  std::uint32_t* word = pinned();
+  const std::array streams{stream, makeStream()};
+  std::set<std::uint32_t> lastToRun;
+  for (int round = 0; round < 10'000 && lastToRun.size() < streams.size(); ++round) {
+    for (std::uint32_t index = 0; index < streams.size(); ++index) {
+      must(launch(exchange, streams[index], addressOf(word), index));
+    }
+    must(cuCtxSynchronize());
+    lastToRun.insert(*word);
+  }
+  EXPECT_EQ(lastToRun.size(), streams.size());
+}
+
 TEST_F(DriverTest, AHeldStreamDoesNotHoldOthers) {
   std::uint32_t* word = pinned();
   Gate gate;

@@ -1,6 +1,10 @@
 // Divergence, collectives, barriers, calls and progress.
 
+#include <cuttle/host.h>
 #include <gmock/gmock.h>
+
+#include <atomic>
+#include <thread>
 
 #include "machine.h"
 
@@ -131,6 +135,24 @@ TEST(Threads, MayWaitForBlocksThatComeLater) {
     red.add.u32 [%memory], 1;
   spin: ld.volatile.b32 %r0, [%memory]; setp.lt.u32 %p0, %r0, 20; @%p0 bra spin;)")[0],
             20);
+}
+
+TEST(Threads, OfALongGridRunOnSeveralHostThreads) {
+  if (usableCores() < 2) GTEST_SKIP() << "This test needs two cores.";
+  // Its blocks end only once another thread than the caller has looked up their memory.
+  struct Watched : Machine {
+    using Machine::Machine;
+    [[nodiscard]] std::optional<AddressRange> rangeAt(std::uint64_t address) const override {
+      if (std::this_thread::get_id() != caller) {
+        std::atomic_ref(const_cast<uint32_t&>(memory[0])).store(1);
+      }
+      return Machine::rangeAt(address);
+    }
+    std::thread::id caller = std::this_thread::get_id();
+  };
+  EXPECT_EQ(Watched(1, 1000).run(R"(
+  spin: ld.volatile.b32 %r0, [%memory]; setp.eq.u32 %p0, %r0, 0; @%p0 bra spin;)")[0],
+            1);
 }
 
 constexpr const char* kSumDown = R"(
