@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.25)
+cmake_minimum_required(VERSION 4.4)
 project(Cuttle VERSION 0.1.0 DESCRIPTION "An OpenCL driver for NVIDIA GPUs" LANGUAGES C CXX)
 
 include(cmake/Options.cmake)

@@ -3,12 +3,13 @@ list(APPEND CMAKE_PREFIX_PATH ${PROJECT_SOURCE_DIR}/.deps/conda)
 
 find_package(Threads REQUIRED)
 find_package(fmt REQUIRED)
-find_package(Boost REQUIRED)
+find_package(Boost REQUIRED CONFIG)
 find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(LLVM 22.1 REQUIRED CONFIG HINTS /usr/lib/llvm-22)
 find_program(CUTTLE_CLANG clang PATHS ${LLVM_TOOLS_BINARY_DIR} NO_DEFAULT_PATH REQUIRED)
-add_link_options(-B${LLVM_TOOLS_BINARY_DIR} -fuse-ld=lld)
+add_link_options(-B${LLVM_TOOLS_BINARY_DIR})
+set(CMAKE_LINKER_TYPE LLD)
 
 set(cuda_roots ENV CUDA_HOME ENV CUDA_PATH /usr/local/cuda)
 find_path(CUTTLE_CUDA_INCLUDE cuda.h HINTS ${cuda_roots}

@@ -1,3 +1,8 @@
+if(NOT CMAKE_CXX_COMPILER_ID STREQUAL "GNU" OR CMAKE_CXX_COMPILER_VERSION VERSION_LESS 16)
+  message(FATAL_ERROR "Cuttle needs GCC 16 or later, and ${CMAKE_CXX_COMPILER} is "
+    "${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION}. Set CC and CXX, and use a new build folder.")
+endif()
+
 option(BUILD_TESTING "Build the tests" ON)
 option(CMAKE_UNITY_BUILD "Compile in batches, which makes a full build several times faster" ON)
 set(CUTTLE_SANITIZE "" CACHE STRING "Sanitizers for the runtime, as -fsanitize takes them")
@@ -8,11 +13,11 @@ if(NOT CMAKE_BUILD_TYPE)
 endif()
 string(REPLACE "-O3" "-O2" CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
 
-set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD 23)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)  # There are none, and scanned files cannot be batched.
 set(CMAKE_CXX_VISIBILITY_PRESET hidden)
-set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_UNITY_BUILD_BATCH_SIZE 16)
@@ -21,6 +26,11 @@ add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -Wno-ignored-a
 if(CUTTLE_SANITIZE)
   add_compile_options(-fsanitize=${CUTTLE_SANITIZE} -fno-sanitize-recover=all -O1 -g1)
   add_link_options(-fsanitize=${CUTTLE_SANITIZE})
+else()
+  # The machine, or the program that loads Cuttle, may have older run-time libraries than GCC's.
+  # Only the unwinder stays shared, since a process must have just one.
+  add_link_options($<$<LINK_LANGUAGE:CXX>:-static-libstdc++> LINKER:--gc-sections)
+  link_libraries(gcc)
 endif()
 
 # The build tree has the installed tree's shape, so both find their parts by relative paths.

@@ -3,8 +3,6 @@ add_library(cuttle_icd SHARED ${sources})
 set_target_properties(cuttle_icd PROPERTIES
   OUTPUT_NAME cuttle
   LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map
-  # Every file has the same headers, which take longer to compile than it does.
-  UNITY_BUILD ON
   UNITY_BUILD_BATCH_SIZE 12)
 target_include_directories(cuttle_icd PRIVATE .)
 target_link_libraries(cuttle_icd PRIVATE cuttle_interface cuttle_trace ${CMAKE_DL_LIBS})

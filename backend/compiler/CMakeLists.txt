@@ -24,7 +24,7 @@ target_include_directories(cuttle_compiler_core SYSTEM PUBLIC ${LLVM_INCLUDE_DIR
 target_compile_options(cuttle_compiler_core PRIVATE -O1)
 target_link_libraries(cuttle_compiler_core PUBLIC cuttle_interface
   PRIVATE ${clang_archives} ${llvm_archives} ${CUTTLE_ZLIB} ${CUTTLE_ZSTD})
-target_link_options(cuttle_compiler_core INTERFACE -no-pie LINKER:--gc-sections)
+target_link_options(cuttle_compiler_core INTERFACE -no-pie)
 
 # Clang's header of OpenCL types and constants, as a string literal.
 set(base_header ${LLVM_LIBRARY_DIR}/clang/${LLVM_VERSION_MAJOR}/include/opencl-c-base.h)

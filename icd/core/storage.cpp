@@ -3,9 +3,9 @@
 namespace cuttle::icd {
 
 Storage::Storage(const Context& context, std::size_t size)
-    : size_(size), needsFetch_(context.devices().size() > 1) {
-  if (needsFetch()) replicas_.emplace();
-}
+    : size_(size),
+      needsFetch_(context.devices().size() > 1),
+      replicas_(needsFetch() ? std::optional(Replicas{}) : std::nullopt) {}
 
 void Storage::uploadNow(Device& device) {
   device.runNow(upload(device));

@@ -37,7 +37,11 @@ class Process : public CompilerTest {
   }
 
   static void waitUntil(const auto& condition) {
-    while (!condition()) std::this_thread::sleep_for(std::chrono::milliseconds(2));
+    const auto deadline = std::chrono::steady_clock::now() + std::chrono::minutes(2);
+    while (!condition()) {
+      if (std::chrono::steady_clock::now() > deadline) throw std::runtime_error("Waited in vain.");
+      std::this_thread::sleep_for(std::chrono::milliseconds(2));
+    }
   }
 
   // Returns once the only compiler is well into a build.

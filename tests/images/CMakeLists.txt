@@ -1,2 +1,1 @@
 cuttle_add_test(images_test LABELS runtime LIBRARIES cuttle_test_support)
-set_target_properties(images_test PROPERTIES UNITY_BUILD ON)

@@ -1,6 +1,5 @@
 cuttle_add_test(interop_test LABELS runtime
   LIBRARIES cuttle_test_support cuttle_interface cuda_headers ${CMAKE_DL_LIBS})
-set_target_properties(interop_test PROPERTIES UNITY_BUILD ON)
 
 # These load Mesa or start MPI, which the sanitizers have findings in.
 if(NOT CUTTLE_SANITIZE)

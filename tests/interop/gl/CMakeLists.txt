@@ -1,3 +1,2 @@
 cuttle_add_test(gl_test LIBRARIES cuttle_test_support cuttle_process headless_gl
   DEPENDS cuttle_example_gl cuttle_bench_gl)
-set_target_properties(gl_test PROPERTIES UNITY_BUILD ON)
