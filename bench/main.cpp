@@ -1,11 +1,11 @@
 // Times whichever OpenCL driver the loader shows, and checks its results.
 
-#include <fmt/core.h>
 #include <fnmatch.h>
 
 #include <CLI/CLI.hpp>
 #include <algorithm>
 #include <cstdio>
+#include <format>
 #include <nlohmann/json.hpp>
 
 #include "harness/runner.h"
@@ -41,7 +41,7 @@ Rows chosenRows(const Options& options) {
   }
   for (const std::string& pattern : options.wanted) {
     if (std::ranges::none_of(rows, [&](const Row& row) { return matches(row, {pattern}); })) {
-      throw std::runtime_error(fmt::format("no row or group is called {}; see --list", pattern));
+      throw std::runtime_error(std::format("no row or group is called {}; see --list", pattern));
     }
   }
   std::erase_if(rows, [&](const Row& row) {
@@ -79,15 +79,15 @@ Json recordOf(const Row& row, const Outcome& outcome) {
 
 std::string describe(const Row& row, const Outcome& outcome) {
   if (outcome.status != Outcome::Status::Ok) {
-    return fmt::format("{}: {}", nameOf(outcome.status), outcome.reason);
+    return std::format("{}: {}", nameOf(outcome.status), outcome.reason);
   }
-  if (row.unit == Unit::CoreShare) return fmt::format("{:12.1f} % of a core", outcome.figure * 100);
-  std::string text = fmt::format("{:12.2f} µs", outcome.figure * 1e6);
+  if (row.unit == Unit::CoreShare) return std::format("{:12.1f} % of a core", outcome.figure * 100);
+  std::string text = std::format("{:12.2f} µs", outcome.figure * 1e6);
   if (outcome.movedBytes != 0) {
-    text += fmt::format("  {:.1f} GB/s", outcome.movedBytes / outcome.figure / 1e9);
+    text += std::format("  {:.1f} GB/s", outcome.movedBytes / outcome.figure / 1e9);
   }
   if (outcome.firstLaunch != 0) {
-    text += fmt::format("  (first launch {:.0f}, second {:.0f})", outcome.firstLaunch * 1e6,
+    text += std::format("  (first launch {:.0f}, second {:.0f})", outcome.firstLaunch * 1e6,
                         outcome.secondLaunch * 1e6);
   }
   return text;
@@ -101,11 +101,11 @@ int run(const Options& options) {
   }
   const Rows rows = chosenRows(options);
   if (options.list) {
-    for (const Row& row : rows) printLine(fmt::format("{:9}{}", row.group, row.name));
+    for (const Row& row : rows) printLine(std::format("{:9}{}", row.group, row.name));
     return 0;
   }
   Session session(options.quick);
-  const std::string device = fmt::format("{}, driver {}", session.deviceText(CL_DEVICE_NAME),
+  const std::string device = std::format("{}, driver {}", session.deviceText(CL_DEVICE_NAME),
                                          session.deviceText(CL_DRIVER_VERSION));
   options.json ? printJson({{"device", device}}) : printLine(device);
 
@@ -117,7 +117,7 @@ int run(const Options& options) {
     failed |= outcome.status == Outcome::Status::Failed;
     options.json
         ? printJson(recordOf(row, outcome))
-        : printLine(fmt::format("{:9}{:34}{}", row.group, row.name, describe(row, outcome)));
+        : printLine(std::format("{:9}{:34}{}", row.group, row.name, describe(row, outcome)));
   };
   runRows(session, rows, options.warmUpScale, {running, finished});
   return failed ? 1 : 0;

@@ -2,7 +2,6 @@
 list(APPEND CMAKE_PREFIX_PATH ${PROJECT_SOURCE_DIR}/.deps/conda)
 
 find_package(Threads REQUIRED)
-find_package(fmt REQUIRED)
 find_package(Boost REQUIRED CONFIG)
 find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)

@@ -40,7 +40,7 @@ std::vector<char> render(GLuint pixelBuffer) {
   glTextureSubImage2D(picture, 0, 0, 0, kWidth, kHeight, GL_RGBA, GL_UNSIGNED_BYTE, nullptr);
   glBlitNamedFramebuffer(framebufferOver(picture), framebufferOver(frame), 0, 0, kWidth, kHeight, 0,
                          0, kZoom * kWidth, kZoom * kHeight, GL_COLOR_BUFFER_BIT, GL_LINEAR);
-  std::vector<char> colors(std::size_t{3} * kZoom * kWidth * kZoom * kHeight);
+  std::vector<char> colors(3UZ * kZoom * kWidth * kZoom * kHeight);
   glGetTextureImage(frame, 0, GL_RGB, GL_UNSIGNED_BYTE, colors.size(), colors.data());
   if (glGetError() != GL_NO_ERROR) throw std::runtime_error("OpenGL did not render the frame.");
   return colors;

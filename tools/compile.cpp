@@ -6,6 +6,7 @@
 
 #include <filesystem>
 #include <fstream>
+#include <print>
 
 #include "commands.h"
 #include "ptxas.h"
@@ -50,7 +51,7 @@ Source readSource(std::string file) {
     if (source.text.starts_with("\xEF\xBB\xBF")) source.text.erase(0, 3);
     std::ranges::replace_if(file, [](unsigned char c) { return c < ' '; }, ' ');
     const std::string name = Json(file).dump(-1, ' ', false, Json::error_handler_t::replace);
-    source.text.insert(0, fmt::format("#line 1 {}\n", name));
+    source.text.insert(0, std::format("#line 1 {}\n", name));
   }
   return source;
 }
@@ -83,7 +84,7 @@ class Compilation {
         readSource(options.file),
         (loads ? "-cl-nv-verbose " : "") + includeFolderOf(options.file) + options.buildOptions,
         target_);
-    fmt::print(stderr, "{}", built.log);
+    std::print(stderr, "{}", built.log);
     if (!built.module) throw std::runtime_error("The build failed.");
     module_ = built.module;
     if (loads) program_ = device_->load(module_);
@@ -131,7 +132,7 @@ class Compilation {
     Assembled code{static_cast<std::uint32_t>(resources.registers),
                    static_cast<std::uint32_t>(resources.privateBytes)};
     const std::string log = program_->log();
-    if (const auto at = log.find(fmt::format("properties for {}_cl\n", kernel.name));
+    if (const auto at = log.find(std::format("properties for {}_cl\n", kernel.name));
         at != std::string::npos) {
       code.spillBytes = spillBytesIn(log.substr(at));
     }
@@ -151,11 +152,11 @@ class Compilation {
 int compileFile(const CompileOptions& options) {
   const Compilation compilation(options);
   if (!options.kernel.empty() &&
-      std::ranges::count(compilation.kernels(), options.kernel, &KernelInfo::name) == 0) {
-    throw std::runtime_error(fmt::format("{} has no kernel {}.", options.file, options.kernel));
+      !std::ranges::contains(compilation.kernels(), options.kernel, &KernelInfo::name)) {
+    throw std::runtime_error(std::format("{} has no kernel {}.", options.file, options.kernel));
   }
   if (options.emit == "llvm") {
-    fmt::print("{}", compilation.llvm());
+    std::print("{}", compilation.llvm());
     return 0;
   }
   Json rows = Json::array();
@@ -164,13 +165,13 @@ int compileFile(const CompileOptions& options) {
     if (options.emit.empty()) {
       rows.push_back(compilation.report(kernel));
     } else {
-      fmt::print("{}", compilation.ptx(kernel));
+      std::print("{}", compilation.ptx(kernel));
     }
   }
   if (!options.emit.empty()) return 0;
   if (!compilation.canAssemble()) {
     printLine(
-        fmt::format("With --arch, the resource figures need the CUDA Toolkit's ptxas on PATH, in a "
+        std::format("With --arch, the resource figures need the CUDA Toolkit's ptxas on PATH, in a "
                     "release that knows sm_{}.",
                     options.architecture));
   }

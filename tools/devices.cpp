@@ -1,6 +1,8 @@
 #include <cuttle/device.h>
 #include <cuttle/error.h>
 
+#include <print>
+
 #include "commands.h"
 #include "report.h"
 
@@ -42,11 +44,11 @@ Json summaryOf(std::size_t index, Device& device) {
     free = bytes;
     used = facts.globalMemoryBytes - bytes;
   } catch (const Error& error) {  // It takes a context, which a busy device does not give.
-    fmt::print(stderr, "cuttle: Device {}: {}\n", index, error.what());
+    std::println(stderr, "cuttle: Device {}: {}", index, error.what());
   }
   return {{"index", index},
           {"name", facts.name},
-          {"architecture", fmt::format("sm_{}{}", facts.capabilityMajor, facts.capabilityMinor)},
+          {"architecture", std::format("sm_{}{}", facts.capabilityMajor, facts.capabilityMinor)},
           {"multiprocessors", facts.multiprocessors},
           {"clockMegahertz", facts.clockMegahertz},
           {"totalBytes", facts.globalMemoryBytes},
@@ -89,7 +91,7 @@ int listDevices(const DevicesOptions& options) {
   }
   printTable(all, kDeviceColumns);
   for (std::size_t index = 0; options.verbose && index < all.size(); ++index) {
-    fmt::print("\nDevice {}\n", index);
+    std::println("\nDevice {}", index);
     printFields(all[index], kDeviceLimits);
   }
   return 0;

@@ -4,10 +4,10 @@
 #include <cuttle/host.h>
 #include <cuttle/installation.h>
 #include <cuttle/kernel_code.h>
-#include <fmt/core.h>
 
 #include <chrono>
 #include <cstring>
+#include <format>
 #include <functional>
 
 #include "commands.h"
@@ -24,7 +24,7 @@ struct Warning : std::runtime_error {
 std::string checkDriver() {
   if (devices().empty()) throw std::runtime_error(whyNoDevices());
   const std::uint32_t version = devices().front()->target().driverVersion;
-  return fmt::format("CUDA {}.{}; devices: {}", version / 1000, version % 1000 / 10,
+  return std::format("CUDA {}.{}; devices: {}", version / 1000, version % 1000 / 10,
                      devices().size());
 }
 
@@ -44,7 +44,7 @@ std::string checkLoader() {
     query(platform, CL_PLATFORM_NAME, name.size(), name.data(), nullptr);
     if (name.data() == std::string_view("Cuttle")) return "The OpenCL loader lists Cuttle";
   }
-  throw Warning(fmt::format(
+  throw Warning(std::format(
       "The OpenCL loader does not list Cuttle. Start programs with `cuttle run`, or write the line "
       "{} into /etc/OpenCL/vendors/cuttle.icd.",
       (privateDirectory().parent_path() / "libcuttle.so").string()));
@@ -66,7 +66,7 @@ std::shared_ptr<const Module> buildProbe(const Target& target) {
     const std::string advice = setting("CUTTLE_COMPILER_MIB").empty()
                                    ? "Reinstall Cuttle"
                                    : "Raise CUTTLE_COMPILER_MIB, or reinstall Cuttle";
-    throw std::runtime_error(fmt::format("{} {}: its compiler belongs in {}.",
+    throw std::runtime_error(std::format("{} {}: its compiler belongs in {}.",
                                          built.log.substr(0, built.log.find('\n')), advice,
                                          privateDirectory().string()));
   }
@@ -89,7 +89,7 @@ std::string checkCache() {
   writeCache(key, std::array<std::string_view, 1>{text});
   if (readCache(key) != std::vector{text}) {
     throw Warning(
-        fmt::format("Nothing can be stored in \"{}\", so every run compiles again. Point "
+        std::format("Nothing can be stored in \"{}\", so every run compiles again. Point "
                     "CUTTLE_CACHE_DIR at a writable folder of your own.",
                     cacheDirectory()));
   }
@@ -123,7 +123,7 @@ std::string checkDevice(Device& device) {
     throw std::runtime_error("A small kernel gave a wrong result.");
   } catch (const std::exception& error) {
     throw std::runtime_error(
-        fmt::format("{} Look at the device's compute mode, memory and processes with nvidia-smi.",
+        std::format("{} Look at the device's compute mode, memory and processes with nvidia-smi.",
                     error.what()));
   }
 }
@@ -149,7 +149,7 @@ int examineInstallation(bool json) {
                                examine("compiler", checkCompiler), examine("cache", checkCache)});
   for (std::size_t index = 0; Device* device : devices()) {
     findings.push_back(
-        examine(fmt::format("device {}", index++), [&] { return checkDevice(*device); }));
+        examine(std::format("device {}", index++), [&] { return checkDevice(*device); }));
   }
   if (json) {
     printJson(findings);

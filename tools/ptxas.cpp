@@ -1,8 +1,7 @@
 #include "ptxas.h"
 
-#include <fmt/core.h>
-
 #include <cctype>
+#include <format>
 #include <stdexcept>
 
 #include "process.h"
@@ -17,7 +16,7 @@ std::optional<std::uint32_t> numberBefore(std::string_view log, std::string_view
 }
 
 std::string architectureOption(std::uint32_t architecture) {
-  return fmt::format("-arch=sm_{}", architecture);
+  return std::format("-arch=sm_{}", architecture);
 }
 
 }  // namespace

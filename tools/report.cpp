@@ -2,15 +2,17 @@
 
 #include <cuttle/text_table.h>
 
+#include <print>
+
 namespace cuttle::tool {
 namespace {
 
 std::string shownBytes(double amount) {
   for (const char* unit : {"B", "KiB", "MiB"}) {
-    if (amount < 1024) return fmt::format("{:.4g} {}", amount, unit);
+    if (amount < 1024) return std::format("{:.4g} {}", amount, unit);
     amount /= 1024;
   }
-  return fmt::format("{:.4g} GiB", amount);
+  return std::format("{:.4g} GiB", amount);
 }
 
 std::string shownField(const Json& object, std::string_view key) {
@@ -24,7 +26,7 @@ std::string shownField(const Json& object, std::string_view key) {
 }  // namespace
 
 void printJson(const Json& value) {
-  fmt::print("{}\n", value.dump(2, ' ', false, Json::error_handler_t::replace));
+  std::println("{}", value.dump(2, ' ', false, Json::error_handler_t::replace));
 }
 
 void printTable(const Json& objects, std::span<const Field> columns) {
@@ -34,13 +36,13 @@ void printTable(const Json& objects, std::span<const Field> columns) {
     auto& row = table.emplace_back();
     for (const Field& column : columns) row.push_back(shownField(object, column.key));
   }
-  fmt::print("{}", layOut(table));
+  std::print("{}", layOut(table));
 }
 
 void printFields(const Json& object, std::span<const Field> fields) {
   TextTable table;
   for (const Field& field : fields) table.push_back({field.title, shownField(object, field.key)});
-  fmt::print("{}", layOut(table));
+  std::print("{}", layOut(table));
 }
 
 }  // namespace cuttle::tool

@@ -1,10 +1,10 @@
 #include <cuttle/host.h>
 #include <cuttle/installation.h>
-#include <fmt/core.h>
 #include <unistd.h>
 
 #include <cerrno>
 #include <cstring>
+#include <format>
 #include <fstream>
 
 #include "commands.h"
@@ -16,7 +16,7 @@ namespace {
 void startTrace(const std::filesystem::path& file) {
   if (!(std::ofstream(file) << "[]" << std::flush)) {
     throw std::runtime_error(
-        fmt::format("Cannot write {}: {}.", file.string(), std::strerror(errno)));
+        std::format("Cannot write {}: {}.", file.string(), std::strerror(errno)));
   }
   setenv("CUTTLE_TRACE", std::filesystem::absolute(file).c_str(), 1);
 }
@@ -37,7 +37,7 @@ int runProgram(const RunOptions& options) {
 
   execvp(options.command.front().c_str(), wordPointers(options.command).data());
   const int error = errno;
-  printLine(fmt::format("Cannot run {}: {}.", options.command.front(), std::strerror(error)));
+  printLine(std::format("Cannot run {}: {}.", options.command.front(), std::strerror(error)));
   return error == ENOENT ? 127 : 126;  // As a shell does.
 }
 

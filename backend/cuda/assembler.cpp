@@ -37,7 +37,7 @@ std::string quoteFaultyLine(const char* log, const std::string& ptx) {
   for (std::size_t read = 0; read < number; ++read) {
     if (!std::getline(lines, line)) return "";
   }
-  return fmt::format("\nLine {} of the PTX is: {:.200}\n", number, line);
+  return std::format("\nLine {} of the PTX is: {:.200}\n", number, line);
 }
 
 void* optionValue(std::size_t number) { return reinterpret_cast<void*>(number); }
@@ -102,7 +102,7 @@ MachineCode runAssembler(const Context& context, const std::string& ptx,
 MachineCode assemble(const Context& context, const std::string& ptx, const CodeOptions& options) {
   const Digest key = machineCodeKey(
       context,
-      extendDigest(digestOf(ptx), fmt::format("{} {}", options.maxRegisters, options.verbose)));
+      extendDigest(digestOf(ptx), std::format("{} {}", options.maxRegisters, options.verbose)));
   const auto find = [&]() -> std::optional<MachineCode> {
     auto cached = readCache(key);
     if (!cached || cached->size() != 2) return std::nullopt;
@@ -118,7 +118,7 @@ MachineCode assemble(const Context& context, const std::string& ptx, const CodeO
 Digest machineCodeKey(const Context& context, const Digest& source) {
   const DeviceAttributes& device = context.attributes();
   return extendDigest(source,
-                      fmt::format("machine code {} {}.{} {}", device.name, device.capabilityMajor,
+                      std::format("machine code {} {}.{} {}", device.name, device.capabilityMajor,
                                   device.capabilityMinor, cuda().version));
 }
 

@@ -9,7 +9,7 @@ namespace cuttle {
 namespace {
 
 // What the context, modules and the kernels' stacks take before any buffer.
-constexpr std::size_t kDriverReserveBytes = std::size_t{1} << 30;
+constexpr std::size_t kDriverReserveBytes = 1UZ << 30;
 
 }  // namespace
 
@@ -98,7 +98,7 @@ Target chooseTarget(const DeviceAttributes& attributes) {
   std::uint32_t architecture = 0;
   const char* end = std::from_chars(digits.begin(), digits.end(), architecture).ptr;
   if (end != digits.end() || architecture < 70 || architecture > target.architecture) {
-    printLine(fmt::format("CUTTLE_ARCH={} is ignored: {} runs code for sm_70 to sm_{}.", wanted,
+    printLine(std::format("CUTTLE_ARCH={} is ignored: {} runs code for sm_70 to sm_{}.", wanted,
                           attributes.name, target.architecture));
     return target;
   }

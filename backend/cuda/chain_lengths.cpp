@@ -25,7 +25,7 @@ void ChainLengths::note(std::size_t run) {
   if (length <= kLongestReadyChain || std::has_single_bit(length)) return;
   std::atomic<std::uint8_t>& seen = sightings_[length];
   if (seen != kEarnedGraph) {
-    seen = std::ranges::count(recent_, length) > 0 ? seen + 1 : 1;
+    seen = std::ranges::contains(recent_, length) ? seen + 1 : 1;
     if (seen >= sightingsWorthAGraph(length) + doubt_) {
       seen = kEarnedGraph;
       doubt_ = std::min(doubt_ + 2, kMostDoubt);

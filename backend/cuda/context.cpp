@@ -5,7 +5,7 @@
 namespace cuttle {
 namespace {
 
-constexpr std::size_t kMostStackBytes = std::size_t{512} << 10;
+constexpr std::size_t kMostStackBytes = 512UZ << 10;
 
 }  // namespace
 
@@ -86,7 +86,7 @@ void Context::reportIfKernelFault(CUresult result) {
                                CUDA_ERROR_HARDWARE_STACK_ERROR,
                                CUDA_ERROR_LAUNCH_TIMEOUT,
                                CUDA_ERROR_LAUNCH_FAILED};
-  if (std::ranges::count(kFaults, result) != 0) reportFault(describe(result));
+  if (std::ranges::contains(kFaults, result)) reportFault(describe(result));
 }
 
 void Context::reach(const Context& peer) const {

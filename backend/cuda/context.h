@@ -28,7 +28,7 @@ class Context {
   [[nodiscard]] const DeviceAttributes& attributes() const { return attributes_; }
   [[nodiscard]] const Target& target() const { return target_; }
 
-  MemoryPool& pool(MemoryKind kind) { return pools_[static_cast<std::size_t>(kind)]; }
+  MemoryPool& pool(MemoryKind kind) { return pools_[std::to_underlying(kind)]; }
   std::span<MemoryPool> pools() { return pools_; }
   Housekeeper& housekeeper() { return housekeeper_; }
   StreamSet& streams() { return streams_; }

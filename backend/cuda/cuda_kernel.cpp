@@ -100,7 +100,7 @@ std::shared_ptr<const Variant> CudaKernel::build(const Specialization& specializ
   context.reserveStacks(variant->stackBytes);
   return variant;
 } catch (const std::exception& error) {
-  log(fmt::format("A variant of {} was not built: {}", info_.name, error.what()));
+  log(std::format("A variant of {} was not built: {}", info_.name, error.what()));
   return nullptr;
 }
 

@@ -91,7 +91,7 @@ struct Census {
     if (device->attributes().capabilityMajor >= kOldestCapability) {
       devices.push_back(device.release());
     } else {
-      problem = fmt::format("{} is sm_{}, and Cuttle needs sm_70 or newer.",
+      problem = std::format("{} is sm_{}, and Cuttle needs sm_70 or newer.",
                             device->attributes().name, device->target().architecture);
     }
   }

@@ -73,13 +73,13 @@ std::string describe(CUresult result) {
   const char* meaning = nullptr;
   cuda().cuGetErrorName(result, &name);
   cuda().cuGetErrorString(result, &meaning);
-  if (name == nullptr || meaning == nullptr) return fmt::format("CUDA error {}", int{result});
-  return fmt::format("{} ({})", meaning, name);
+  if (name == nullptr || meaning == nullptr) return std::format("CUDA error {}", int{result});
+  return std::format("{} ({})", meaning, name);
 }
 
 void throwCudaError(CUresult result, const std::source_location& where) {
   const std::string_view path = where.file_name();
-  throw CudaError(result, fmt::format("CUDA reports: {}, at {}:{}.", describe(result),
+  throw CudaError(result, std::format("CUDA reports: {}, at {}:{}.", describe(result),
                                       path.substr(path.rfind('/') + 1), where.line()));
 }
 

@@ -10,7 +10,7 @@
 namespace cuttle {
 namespace {
 
-constexpr std::size_t kNarrowIdLimit = std::size_t{1} << 31;
+constexpr std::size_t kNarrowIdLimit = 1UZ << 31;
 constexpr std::size_t kWarpThreads = 32;
 
 constexpr std::size_t divideUp(std::size_t value, std::size_t by) { return (value + by - 1) / by; }
@@ -302,7 +302,7 @@ class LaunchPlanner {
                 range_.global[0], range_.global[1], range_.global[2], kMostGrids);
   }
 
-  static constexpr std::size_t kMostGrids = std::size_t{1} << 18;
+  static constexpr std::size_t kMostGrids = 1UZ << 18;
 
   const Launch& launch_;
   const NdRange& range_;

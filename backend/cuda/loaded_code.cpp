@@ -76,7 +76,7 @@ void LoadedCode::prepareFunction(const KernelInfo& info) {
   privateBytes = read(CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES);
 
   if (code.dynamicLocalBytes > 0 ||
-      std::ranges::count(info.arguments, ArgumentKind::Local, &ArgumentInfo::kind) > 0) {
+      std::ranges::contains(info.arguments, ArgumentKind::Local, &ArgumentInfo::kind)) {
     check(cuda().cuFuncSetAttribute(function, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
                                     context_.attributes().localMemoryBytes - staticSharedBytes));
   }

@@ -10,8 +10,8 @@ namespace {
 
 constexpr std::size_t kSmallestDeviceBlock = 512;
 constexpr std::size_t kHostPageBytes = 4096;
-constexpr std::size_t kLargePageBytes = std::size_t{2} << 20;
-constexpr std::size_t kMostIdleHostBytes = std::size_t{1} << 30;
+constexpr std::size_t kLargePageBytes = 2UZ << 20;
+constexpr std::size_t kMostIdleHostBytes = 1UZ << 30;
 constexpr int kReuseCandidates = 8;
 
 struct HostBlocks {

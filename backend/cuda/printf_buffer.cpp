@@ -11,7 +11,7 @@ namespace cuttle {
 namespace {
 
 // Moving this much takes less time than a second trip to the device.
-constexpr std::size_t kFirstReadBytes = std::size_t{64} << 10;
+constexpr std::size_t kFirstReadBytes = 64UZ << 10;
 static_assert(kFirstReadBytes <= kPrintfBufferBytes);
 
 }  // namespace

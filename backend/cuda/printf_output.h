@@ -6,7 +6,7 @@
 
 namespace cuttle {
 
-inline constexpr std::size_t kMaxPrintfOutputBytes = std::size_t{256} << 20;
+inline constexpr std::size_t kMaxPrintfOutputBytes = 256UZ << 20;
 inline constexpr int kMaxPrintfFieldWidth = 4096;  // Wider fields and precisions are cut to this.
 
 // The text of the records that follow a PrintfHeader. A kernel can overwrite them, so any bytes are

@@ -12,9 +12,7 @@ struct MachineCode {
   std::string log;
 };
 
-inline bool hasSourceLines(const std::string& ptx) {
-  return ptx.find("\t.loc\t") != std::string::npos;
-}
+inline bool hasSourceLines(const std::string& ptx) { return ptx.contains("\t.loc\t"); }
 
 // NVIDIA's PTX Compiler API, as the driver's own assembler library exports it. It makes the code
 // that loading the PTX would, and hands it out.

@@ -1,7 +1,6 @@
 #include "recent_kernels.h"
 
-#include <fmt/ranges.h>
-
+#include <format>
 #include <mutex>
 
 namespace cuttle {
@@ -21,9 +20,12 @@ void RecentKernels::addSuspects(Sequence completed, Suspects& suspects) const {
 }
 
 std::string explainFault(std::string_view cause, const Suspects& suspects) {
-  if (suspects.empty()) return fmt::format("The device failed: {}.", cause);
-  return fmt::format("The device failed in kernel {}: {}. `cuttle run --check` finds bad accesses.",
-                     fmt::join(suspects, " or "), cause);
+  if (suspects.empty()) return std::format("The device failed: {}.", cause);
+  std::string names;
+  for (const std::string_view name : suspects)
+    names.append(names.empty() ? "" : " or ").append(name);
+  return std::format("The device failed in kernel {}: {}. `cuttle run --check` finds bad accesses.",
+                     names, cause);
 }
 
 }  // namespace cuttle

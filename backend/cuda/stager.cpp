@@ -12,10 +12,10 @@
 namespace cuttle {
 namespace {
 
-constexpr std::size_t kLargestPieceBytes = std::size_t{2} << 20;
-constexpr std::size_t kSmallestPieceBytes = std::size_t{256} << 10;
-constexpr std::size_t kBytesWorthAThread = std::size_t{1} << 20;
-constexpr std::size_t kBytesWorthStreaming = std::size_t{8} << 20;
+constexpr std::size_t kLargestPieceBytes = 2UZ << 20;
+constexpr std::size_t kSmallestPieceBytes = 256UZ << 10;
+constexpr std::size_t kBytesWorthAThread = 1UZ << 20;
+constexpr std::size_t kBytesWorthStreaming = 8UZ << 20;
 constexpr std::size_t kMostLanes = 16;  // With two slots each: 64 MiB a device.
 // Pinning a byte takes as long as moving many, so the lanes grow only as the traffic pays for them.
 constexpr std::size_t kBytesMovedPerBytePinned = 16;

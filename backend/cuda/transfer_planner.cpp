@@ -8,11 +8,11 @@ namespace {
 
 using Kind = Place::Kind;
 
-constexpr std::size_t kScratchBytes = std::size_t{512} << 10;
-constexpr std::size_t kLargestScratchTransfer = std::size_t{128} << 10;
+constexpr std::size_t kScratchBytes = 512UZ << 10;
+constexpr std::size_t kLargestScratchTransfer = 128UZ << 10;
 // Past these, a copy engine is faster than a kernel by more than it costs to break a graph.
-constexpr std::size_t kLargestKernelCopyOverBus = std::size_t{32} << 10;
-constexpr std::size_t kLargestKernelCopyOfARow = std::size_t{4} << 20;
+constexpr std::size_t kLargestKernelCopyOverBus = 32UZ << 10;
+constexpr std::size_t kLargestKernelCopyOfARow = 4UZ << 20;
 constexpr std::size_t kWideStoreBytes = 16;
 
 void useRegion(const Region& region, Plan& plan) {
@@ -61,7 +61,7 @@ void TransferPlanner::plan(const Copy& copy, Plan& plan) {
 // makes the host wait for the device.
 bool TransferPlanner::planThroughScratch(const Place& from, const Place& to, const Size3& extent,
                                          Plan& plan) {
-  const std::size_t bytes = (volume(extent) + 255) & ~std::size_t{255};
+  const std::size_t bytes = (volume(extent) + 255) & ~255UZ;
   const bool isWrite = from.kind == Kind::Pageable;
   if (bytes > kLargestScratchTransfer) return false;
   if (isWrite && hasHostWritesInFlight() &&

@@ -137,7 +137,7 @@ Grid UtilityKernels::nothing() const {
 // The kernels loop in every dimension, so the grid may be smaller than the box.
 Grid UtilityKernels::gridOver(const Box& box, const Place& to, const Size3& extent,
                               std::size_t widestBlock) const {
-  constexpr Size3 kMostBlocks{std::size_t{1} << 22, 65535, 65535};
+  constexpr Size3 kMostBlocks{1UZ << 22, 65535, 65535};
   const std::size_t columns = extent[0] / box.elementBytes;
   const std::size_t width = std::min(std::bit_ceil(columns), widestBlock);
   const Size3 items{columns, extent[1], extent[2]};

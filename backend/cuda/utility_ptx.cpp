@@ -1,7 +1,8 @@
 #include "utility_ptx.h"
 
 #include <cuttle/architecture.h>
-#include <fmt/format.h>
+
+#include <format>
 
 #include "utility_kernels.h"
 
@@ -16,11 +17,11 @@ constexpr std::string_view kSignalPtx = R"(
   ld.param.u64 %slots, [block+8];
   ld.param.u64 %publishes, [block+16];
   setp.ne.u64 %p, %publishes, 0;
-  {wait}
-  {startNext}
+  {}
+  {}
   mov.u64 %time, %globaltimer;
   ld.volatile.global.u64 %count, [%counter];
-  and.b64 %slot, %count, {mask};
+  and.b64 %slot, %count, {};
   mad.lo.u64 %slot, %slot, 8, %slots;
   @%p fence.acq_rel.sys;
   st.relaxed.sys.global.u64 [%slot], %time;
@@ -30,9 +31,10 @@ constexpr std::string_view kSignalPtx = R"(
 }}
 )";
 
-// Visits each element of a box, x in bytes. `load` gives %v0 to %v3 their values, for `store`.
+// Visits each element of a box, x in bytes. There a load gives %v0 to %v3 their values, for a
+// store.
 constexpr std::string_view kBoxPtx = R"(
-.visible .entry {name}(.param .align 16 .b8 block[{bytes}]) {{
+.visible .entry {}(.param .align 16 .b8 block[{}]) {{
   .reg .b64 %to, %row, %slice, %size, %width, %height, %depth, %from, %fromRow, %fromSlice;
   .reg .b64 %x, %y, %z, %firstX, %firstY, %stepX, %stepY, %stepZ, %wide, %source, %target;
   .reg .b32 %a, %b, %c, %v<4>;
@@ -68,7 +70,7 @@ constexpr std::string_view kBoxPtx = R"(
   cvt.u64.u32 %stepZ, %b;
   mov.u32 %b, %ctaid.z;
   cvt.u64.u32 %z, %b;
-  {wait}
+  {}
   setp.ge.u64 %p, %firstX, %width;
   @%p ret;
   setp.ge.u64 %p, %firstY, %height;
@@ -79,8 +81,8 @@ $rows:
   mov.u64 %x, %firstX;
 $elements:
   .pragma "nounroll";
-  {load}
-  {store}
+  {}
+  {}
   add.u64 %x, %x, %stepX;
   setp.lt.u64 %p, %x, %width;
   @%p bra $elements;
@@ -154,7 +156,7 @@ constexpr std::string_view kLoadFromPattern = R"(
 bool chainsEagerly(std::uint32_t architecture) { return architecture >= kFirstWithDependentLaunch; }
 
 std::string moduleHead(std::uint32_t architecture) {
-  return fmt::format(".version 7.8\n.target sm_{}\n.address_size 64\n",
+  return std::format(".version 7.8\n.target sm_{}\n.address_size 64\n",
                      chainsEagerly(architecture) ? kFirstWithDependentLaunch : 70);
 }
 
@@ -164,20 +166,16 @@ std::string_view waitInstruction(std::uint32_t architecture) {
 
 std::string boxKernel(std::uint32_t architecture, std::string_view name, std::size_t bytes,
                       std::string_view load, std::string_view store = kStoreToMemory) {
-  return fmt::format(fmt::runtime(kBoxPtx), fmt::arg("name", name), fmt::arg("bytes", bytes),
-                     fmt::arg("load", load), fmt::arg("store", store),
-                     fmt::arg("wait", waitInstruction(architecture)));
+  return std::format(kBoxPtx, name, bytes, waitInstruction(architecture), load, store);
 }
 
 }  // namespace
 
 std::string utilityPtx(std::uint32_t architecture) {
   return moduleHead(architecture) +
-         fmt::format(
-             fmt::runtime(kSignalPtx), fmt::arg("mask", kSignalSlots - 1),
-             fmt::arg("wait", waitInstruction(architecture)),
-             fmt::arg("startNext",
-                      chainsEagerly(architecture) ? "griddepcontrol.launch_dependents;" : "")) +
+         std::format(kSignalPtx, waitInstruction(architecture),
+                     chainsEagerly(architecture) ? "griddepcontrol.launch_dependents;" : "",
+                     kSignalSlots - 1) +
          boxKernel(architecture, "cuttle_copy", kCopyParameterBytes, kLoadFromMemory) +
          boxKernel(architecture, "cuttle_fill", kFillParameterBytes, kLoadFromPattern);
 }
@@ -192,9 +190,9 @@ std::string imageFillPtx(std::uint32_t architecture, cl_mem_object_type type) {
       default: return {"3d", "%a, %b, %c, %c"};
     }
   }();
-  return moduleHead(architecture) +
-         boxKernel(architecture, "cuttle_fill_image", kImageFillParameterBytes, kLoadPixel,
-                   fmt::format(fmt::runtime(kStoreToSurface), geometry, coordinates));
+  return moduleHead(architecture) + boxKernel(architecture, "cuttle_fill_image",
+                                              kImageFillParameterBytes, kLoadPixel,
+                                              std::format(kStoreToSurface, geometry, coordinates));
 }
 
 }  // namespace cuttle

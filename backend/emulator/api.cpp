@@ -34,7 +34,7 @@ std::string_view entryPointName(const std::source_location& where) {
 }
 
 void logProblem(std::string_view source, std::string_view sentence) {
-  log(fmt::format("emulator: {}: {}", source, sentence));
+  log(std::format("emulator: {}: {}", source, sentence));
 }
 
 void admitCall(std::string_view name, Needs needs) {
@@ -170,10 +170,10 @@ extern "C" __attribute__((visibility("default"))) const char* cuttleEmulatorRepo
   auto& report = global<std::string>();
   report.clear();
   for (const auto& [name, count] : global<DriverState>().calls) {
-    report += fmt::format("calls {} {}\n", name, count);
+    report += std::format("calls {} {}\n", name, count);
   }
   for (const auto& [kind, count] : global<DriverState>().live) {
-    report += fmt::format("live {} {}\n", kind, count);
+    report += std::format("live {} {}\n", kind, count);
   }
   return report.c_str();
 }

@@ -6,9 +6,8 @@
 #include <cuda.h>
 #pragma GCC visibility pop
 
-#include <fmt/core.h>
-
 #include <cstdint>
+#include <format>
 #include <functional>
 #include <map>
 #include <memory>
@@ -29,8 +28,8 @@ class Refusal : public std::runtime_error {
 };
 
 template <typename... Args>
-void require(bool holds, CUresult code, fmt::format_string<Args...> reason, Args&&... args) {
-  if (!holds) throw Refusal(code, fmt::format(reason, std::forward<Args>(args)...));
+void require(bool holds, CUresult code, std::format_string<Args...> reason, Args&&... args) {
+  if (!holds) throw Refusal(code, std::format(reason, std::forward<Args>(args)...));
 }
 
 inline void requireValue(bool holds, const char* reason) {

@@ -141,14 +141,14 @@ CUresult cuDeviceGetName(char* name, int capacity, CUdevice device) {
   return guard(Needs::Driver, [&] {
     deviceAt(device);
     requireValue(name != nullptr && capacity > 0, "There is no room for the name.");
-    *fmt::format_to_n(name, capacity - 1, "Emulated GPU (sm_{})", settings().architecture).out = 0;
+    *std::format_to_n(name, capacity - 1, "Emulated GPU (sm_{})", settings().architecture).out = 0;
   });
 }
 
 CUresult cuDeviceGetUuid(CUuuid* uuid, CUdevice device) {
   return guard(Needs::Driver, [&] {
     deviceAt(device);
-    fmt::format_to(pointee(uuid).bytes, "cuttle-emulate{:02}", device);
+    std::format_to(pointee(uuid).bytes, "cuttle-emulate{:02}", device);
   });
 }
 

@@ -40,9 +40,9 @@ struct ExternalSemaphore : ImportedFile {
 void requireFileKind(int file, std::string_view kind) {
   std::error_code closed;
   const std::string target =
-      std::filesystem::read_symlink(fmt::format("/proc/self/fd/{}", file), closed);
-  require(target.find(kind) != std::string::npos, CUDA_ERROR_INVALID_VALUE,
-          "File descriptor {} is no {}.", file, kind);
+      std::filesystem::read_symlink(std::format("/proc/self/fd/{}", file), closed);
+  require(target.contains(kind), CUDA_ERROR_INVALID_VALUE, "File descriptor {} is no {}.", file,
+          kind);
 }
 
 std::shared_ptr<Allocation> mapExternal(CUexternalMemory handle, std::size_t offset,

@@ -44,7 +44,7 @@ std::size_t indexIn(CUgraph graph, CUgraphNode node) {
 }
 
 void addEdge(Node& to, std::size_t from) {
-  requireValue(std::ranges::count(to.after, from) == 0, "The edge exists already.");
+  requireValue(!std::ranges::contains(to.after, from), "The edge exists already.");
   to.after.push_back(from);
 }
 

@@ -14,7 +14,7 @@ namespace {
 constexpr std::size_t kDeviceAlignment = 512;
 constexpr std::size_t kGapBytes = 4096;  // An overrun must not land in the next allocation.
 constexpr std::size_t kDirtyBytes = 64 << 10;
-constexpr std::size_t kMaxHostBytes = std::size_t{1} << 40;
+constexpr std::size_t kMaxHostBytes = 1UZ << 40;
 
 struct AddressSpace : std::map<std::uint64_t, std::shared_ptr<Allocation>, std::greater<>> {};
 

@@ -122,7 +122,7 @@ std::shared_ptr<const ptx::Module> assemble(std::string_view text, const JitOpti
   std::string report;
   for (const ptx::Entry& entry : code->entries()) {
     report +=
-        fmt::format("info    : {}: used {} registers (estimated), {} bytes smem\n", entry.name,
+        std::format("info    : {}: used {} registers (estimated), {} bytes smem\n", entry.name,
                     registersOf(entry, options.maxRegisters), entry.staticSharedBytes);
   }
   options.info.write(options.verbose ? report : "");
@@ -137,7 +137,7 @@ std::shared_ptr<const ptx::Module> assemble(std::string_view text, const JitOpti
 }
 
 std::string imageHeading() {
-  return fmt::format("{}sm_{}, registers ", kImageMark, settings().architecture);
+  return std::format("{}sm_{}, registers ", kImageMark, settings().architecture);
 }
 
 std::uint32_t registerLimitOf(std::string_view image) {
@@ -160,11 +160,11 @@ CUmodule loadModule(const void* image, JitOptions options) {
     const std::uint32_t fitting =
         kBlockRegisters / roundUpTo(registers, 8) / kThreadGranule * kThreadGranule;
     const std::uint32_t declared = declaredThreads(entry);
-    module->functions[entry.name] = Handles<Function>::add<CUfunction>(std::make_shared<Function>(
-        Function{module->code, &entry, &device, registers,
-                 declared > 0 ? declared : std::min(fitting, kMaxBlockThreads),
-                 kDefaultSharedBytes - entry.staticSharedBytes,
-                 text.find("griddepcontrol.wait") != std::string_view::npos}));
+    module->functions[entry.name] =
+        Handles<Function>::add<CUfunction>(std::make_shared<Function>(Function{
+            module->code, &entry, &device, registers,
+            declared > 0 ? declared : std::min(fitting, kMaxBlockThreads),
+            kDefaultSharedBytes - entry.staticSharedBytes, text.contains("griddepcontrol.wait")}));
   }
   if (const auto variables = module->code->variables(); !variables.empty()) {
     module->variables = std::make_shared<Allocation>(
@@ -213,7 +213,7 @@ CUresult cuLinkAddData(CUlinkState state, CUjitInputType type, void* data, size_
     std::string_view text(&pointee(static_cast<const char*>(data)), size);
     text = text.substr(0, text.find('\0'));
     assemble(text, own);
-    link->image = fmt::format("{}{}\n{}", imageHeading(), own.maxRegisters, text);
+    link->image = std::format("{}{}\n{}", imageHeading(), own.maxRegisters, text);
   });
 }
 

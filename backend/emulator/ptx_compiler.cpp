@@ -48,7 +48,7 @@ int nvPTXCompilerCompile(CompileJob* job, int count, const char* const* flags) {
   std::size_t verbose = 0;
   std::size_t registers = 0;
   CUresult result = guard(Needs::Nothing, [&] {
-    const std::string target = fmt::format("--gpu-name=sm_{}", settings().architecture);
+    const std::string target = std::format("--gpu-name=sm_{}", settings().architecture);
     for (const std::string_view flag : std::span(flags, count)) {
       if (flag == "--verbose") {
         verbose = 1;

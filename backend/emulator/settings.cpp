@@ -52,7 +52,7 @@ Settings readSettings() {
     try {
       if (!text.empty()) parse(text);
     } catch (const Refusal& refusal) {
-      out.problem = fmt::format("{}: {}", name, refusal.what());
+      out.problem = std::format("{}: {}", name, refusal.what());
     }
   };
   read("CUTTLE_EMULATE", [&](auto text) { out.devices = parseNumber(text, 0, 16); });

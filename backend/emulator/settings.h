@@ -19,7 +19,7 @@ struct Settings {
   int devices = 1;
   int architecture = 90;
   int driverVersion = 13000;
-  std::size_t memoryBytes = std::size_t{2} << 30;
+  std::size_t memoryBytes = 2UZ << 30;
   std::uint64_t seed = 1;
   InjectedFailure failure;
   bool integrated = false;

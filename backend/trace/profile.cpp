@@ -24,10 +24,10 @@ std::string Profile::table() const {
       const auto nanoseconds = static_cast<double>(std::max<std::uint64_t>(total.nanoseconds, 1));
       const auto bytes = static_cast<double>(total.bytes);
       rows.push_back({category, key.first, std::to_string(total.count),
-                      fmt::format("{:.3f}", nanoseconds / 1e6),
-                      fmt::format("{:.1f}", nanoseconds / 1e3 / static_cast<double>(total.count)),
+                      std::format("{:.3f}", nanoseconds / 1e6),
+                      std::format("{:.1f}", nanoseconds / 1e3 / static_cast<double>(total.count)),
                       total.bytes == 0 ? key.second
-                                       : fmt::format("{:.3f} MB at {:.2f} GB/s", bytes / 1e6,
+                                       : std::format("{:.3f} MB at {:.2f} GB/s", bytes / 1e6,
                                                      bytes / nanoseconds)});
     }
   }

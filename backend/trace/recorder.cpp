@@ -1,12 +1,12 @@
 #include <cuttle/device.h>
 #include <cuttle/trace.h>
-#include <fmt/core.h>
 #include <unistd.h>
 
 #include <chrono>
 #include <deque>
 #include <mutex>
 #include <optional>
+#include <print>
 
 #include "profile.h"
 #include "timeline.h"
@@ -107,7 +107,7 @@ class Recorder {
     collect();
     if (timeline_) timeline_->flush();
     if (profile_) {
-      fmt::print(stderr, "cuttle: Profile of process {}\n{}", process_, profile_->table());
+      std::print(stderr, "cuttle: Profile of process {}\n{}", process_, profile_->table());
     }
     profile_.reset();
     timeline_.reset();

@@ -2,12 +2,12 @@
 
 #include <cuttle/host.h>
 #include <fcntl.h>
-#include <fmt/core.h>
 #include <sys/file.h>
 #include <unistd.h>
 
 #include <cstring>
 #include <filesystem>
+#include <format>
 #include <nlohmann/json.hpp>
 
 namespace cuttle::trace {
@@ -41,19 +41,19 @@ Timeline::Timeline(std::string_view file) : file_(std::filesystem::absolute(file
 
 void Timeline::add(const Span& span) {
   const std::uint64_t track = span.track + (span.onDevice ? kFirstQueueTrack : 0);
-  const std::string start = fmt::format(",\n{{\"pid\":{},\"tid\":{}", getpid(), track);
+  const std::string start = std::format(",\n{{\"pid\":{},\"tid\":{}", getpid(), track);
   if (span.onDevice && namedTracks_.insert(track).second) {
-    unwritten_ += fmt::format(R"({},"ph":"M","name":"thread_name","args":{{"name":"Queue {}"}}}})",
+    unwritten_ += std::format(R"({},"ph":"M","name":"thread_name","args":{{"name":"Queue {}"}}}})",
                               start, span.track);
   }
   unwritten_ +=
-      fmt::format(R"({},"ph":"X","cat":"{}","name":{},"ts":{:.3f},"dur":{:.3f})", start,
+      std::format(R"({},"ph":"X","cat":"{}","name":{},"ts":{:.3f},"dur":{:.3f})", start,
                   span.category, jsonString(span.name), static_cast<double>(span.start) / 1e3,
                   static_cast<double>(span.end - span.start) / 1e3);
   if (!span.variant.empty()) {
-    unwritten_ += fmt::format(R"(,"args":{{"variant":{}}})", jsonString(span.variant));
+    unwritten_ += std::format(R"(,"args":{{"variant":{}}})", jsonString(span.variant));
   } else if (span.bytes != 0) {
-    unwritten_ += fmt::format(R"(,"args":{{"bytes":{}}})", span.bytes);
+    unwritten_ += std::format(R"(,"args":{{"bytes":{}}})", span.bytes);
   }
   unwritten_ += '}';
   if (unwritten_.size() > kUnwrittenBytes) flush();
@@ -64,7 +64,7 @@ void Timeline::flush() {
   if (file_.empty() || events.empty()) return;
   const int file = open(file_.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666);
   if (file < 0 || !appendEvents(file, std::move(events))) {
-    printLine(fmt::format("Cannot add to the trace {}: {}.", file_, std::strerror(errno)));
+    printLine(std::format("Cannot add to the trace {}: {}.", file_, std::strerror(errno)));
     file_.clear();
   }
   if (file >= 0) close(file);

@@ -1,7 +1,7 @@
 #include <cuttle/trace.h>
-#include <fmt/core.h>
 
 #include <algorithm>
+#include <format>
 
 namespace cuttle::trace {
 
@@ -11,20 +11,20 @@ std::string describe(const Specialization& variant) {
     if (applies) words += (words.empty() ? "" : ", ") + fact;
   };
   const auto shape = [](const Shape& size) {
-    return fmt::format("{}x{}x{}", size[0], size[1], size[2]);
+    return std::format("{}x{}x{}", size[0], size[1], size[2]);
   };
   const auto known = std::ranges::count_if(
       variant.arguments, [](const ArgumentFacts& argument) { return !argument.value.empty(); });
   mention(variant.wideIds, "64-bit ids");
   mention(variant.roomForThreads != 0, "fewer registers");
-  mention(known > 0, fmt::format("known values: {}", known));
+  mention(known > 0, std::format("known values: {}", known));
   mention(variant.localSize || variant.globalSize, "known sizes");
   mention(variant.disjointBuffers, "no aliasing");
   mention(variant.block.has_value(), "blocks of " + shape(variant.block.value_or(Shape{})));
   mention(variant.itemsPerThread != Shape{1, 1, 1},
           shape(variant.itemsPerThread) + " items a thread");
-  mention(variant.groupsPerBlock > 1, fmt::format("{} groups a block", variant.groupsPerBlock));
-  mention(variant.unrollDepth != 0, fmt::format("unrolled by {}", variant.unrollDepth));
+  mention(variant.groupsPerBlock > 1, std::format("{} groups a block", variant.groupsPerBlock));
+  mention(variant.unrollDepth != 0, std::format("unrolled by {}", variant.unrollDepth));
   mention(words.empty() && variant != Specialization{}, "known buffer layout");
   return words;
 }

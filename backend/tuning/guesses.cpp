@@ -211,7 +211,7 @@ class Planner {
   }
 
   void add(const Plan& plan) {
-    if (std::ranges::find(plans_, plan) == plans_.end()) plans_.push_back(plan);
+    if (!std::ranges::contains(plans_, plan)) plans_.push_back(plan);
   }
 
   const KernelTraits& traits_;

@@ -1,8 +1,7 @@
 #include "tuning/plans.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
+#include <format>
 #include <numeric>
 #include <sstream>
 
@@ -58,20 +57,20 @@ bool canRun(const Variant& variant, const Observation& seen) {
 
 std::string toString(const Plan& plan) {
   const auto shape = [](const Shape& sides) {
-    return fmt::format("{}x{}x{}", sides[0], sides[1], sides[2]);
+    return std::format("{}x{}x{}", sides[0], sides[1], sides[2]);
   };
   std::string text = "facts";
   if (plan.reshapes()) text = shape(plan.block) + "/" + shape(plan.items);
-  if (plan.groups != 0) text = fmt::format("groups{}/{}", plan.groups, shape(plan.items));
-  if (plan.unrollDepth != 0) text += fmt::format("/{}", plan.unrollDepth);
+  if (plan.groups != 0) text = std::format("groups{}/{}", plan.groups, shape(plan.items));
+  if (plan.unrollDepth != 0) text += std::format("/{}", plan.unrollDepth);
   if (plan.spareRegisters) text += kSpareRegistersWord;
   if (plan.prefetches) text += kPrefetchWord;
   return text;
 }
 
 std::optional<Plan> parsePlan(const std::string& text) {
-  Plan plan{.spareRegisters = text.find(kSpareRegistersWord) != std::string::npos,
-            .prefetches = text.find(kPrefetchWord) != std::string::npos};
+  Plan plan{.spareRegisters = text.contains(kSpareRegistersWord),
+            .prefetches = text.contains(kPrefetchWord)};
   std::string digits = text;
   std::ranges::replace_if(digits, [](char letter) { return letter < '0' || letter > '9'; }, ' ');
   std::istringstream numbers(digits);

@@ -62,7 +62,7 @@ Profile& Profiles::add(Record record) {
 }
 
 bool Profiles::isActive(const Profile& profile) const {
-  return std::ranges::find(active_, &profile) != active_.end();
+  return std::ranges::contains(active_, &profile);
 }
 
 Profile* Profiles::heaviest() const {

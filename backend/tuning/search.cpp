@@ -164,7 +164,7 @@ std::optional<Plan> Search::nextPlan(const TunedKernel& kernel, const RangeFacts
   const auto firstNew = [&](const std::vector<Plan>& plans) -> std::optional<Plan> {
     const auto tried = std::span(contenders_).subspan(1, count_ - 1);
     for (const Plan& plan : plans) {
-      if (std::ranges::find(tried, plan, &Contender::plan) == tried.end()) return plan;
+      if (!std::ranges::contains(tried, plan, &Contender::plan)) return plan;
     }
     return std::nullopt;
   };

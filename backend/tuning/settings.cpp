@@ -1,9 +1,9 @@
 #include "tuning/settings.h"
 
 #include <cuttle/host.h>
-#include <fmt/core.h>
 
 #include <atomic>
+#include <format>
 
 namespace cuttle::tuning {
 
@@ -21,7 +21,7 @@ Settings readSettings() {
   } else if (!value.empty() && value != "1") {
     static std::atomic_flag warned;
     if (!warned.test_and_set()) {
-      printLine(fmt::format(
+      printLine(std::format(
           "CUTTLE_SPECIALIZE is \"{}\", which is ignored; it takes 0, 1, always, or a plan such "
           "as always:32x8x1/4x2x1 (a block of up to 1024 threads, up to 64 items a thread).",
           value));

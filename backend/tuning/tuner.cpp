@@ -1,11 +1,11 @@
 #include "tuning/tuner.h"
 
 #include <cuttle/host.h>
-#include <fmt/core.h>
 
 #include <algorithm>
 #include <bit>
 #include <chrono>
+#include <format>
 #include <mutex>
 
 #include "tuning/guesses.h"
@@ -42,9 +42,9 @@ std::shared_ptr<const Variant> buildVariant(const TunedKernel& kernel, VariantSo
   const std::chrono::duration<double, std::milli> time = std::chrono::steady_clock::now() - start;
   const std::string outcome = variant == nullptr
                                   ? "cannot be built"
-                                  : fmt::format("is built in {:.0f} ms, with {} registers",
+                                  : std::format("is built in {:.0f} ms, with {} registers",
                                                 time.count(), variant->registers);
-  printLine(fmt::format("{}: {} {}", kernel.info.name, toString(plan), outcome));
+  printLine(std::format("{}: {} {}", kernel.info.name, toString(plan), outcome));
   return variant;
 }
 
@@ -199,7 +199,7 @@ class MeasuringTuner final : public Tuner {
       return index == Search::kGeneric ? "generic" : toString(profile.search[index].plan);
     };
     const Size3& global = profile.facts.range.global;
-    printLine(fmt::format("{} over {}x{}x{}: {} {:.1f} µs {} {} {:.1f} µs", kernel_.info.name,
+    printLine(std::format("{} over {}x{}x{}: {} {:.1f} µs {} {} {:.1f} µs", kernel_.info.name,
                           global[0], global[1], global[2], name(result.challenger),
                           result.challengerNanoseconds / 1e3,
                           result.challengerWon ? "replaces" : "loses to", name(result.champion),

@@ -1,8 +1,7 @@
 #include "harness/row.h"
 
-#include <fmt/core.h>
-
 #include <cmath>
+#include <format>
 #include <random>
 
 namespace cuttle::bench {
@@ -10,7 +9,7 @@ namespace cuttle::bench {
 void expectNear(double got, double expected, double tolerance, std::size_t index) {
   if (std::abs(got - expected) <= tolerance * (1 + std::abs(expected))) return;
   throw std::runtime_error(
-      fmt::format("wrong result: element {} is {}, not {}", index, got, expected));
+      std::format("wrong result: element {} is {}, not {}", index, got, expected));
 }
 
 std::vector<std::size_t> sampleIndices(std::size_t count) {

@@ -1,6 +1,6 @@
 #include "harness/session.h"
 
-#include <fmt/core.h>
+#include <format>
 
 namespace cuttle::bench {
 namespace {
@@ -17,7 +17,7 @@ std::string textOf(const char* call, Query query) {
 }  // namespace
 
 void check(cl_int code, const char* call) {
-  if (code != CL_SUCCESS) throw std::runtime_error(fmt::format("{} returned {}", call, code));
+  if (code != CL_SUCCESS) throw std::runtime_error(std::format("{} returned {}", call, code));
 }
 
 std::string embeddedSource(const std::string& file) {
@@ -82,7 +82,7 @@ std::string Session::deviceText(cl_device_info key) const {
 }
 
 void Session::requireExtension(const std::string& name) const {
-  if ((deviceText(CL_DEVICE_EXTENSIONS) + " ").find(name + " ") == std::string::npos) {
+  if (!(deviceText(CL_DEVICE_EXTENSIONS) + " ").contains(name + " ")) {
     throw Unsupported("no " + name);
   }
 }
@@ -118,7 +118,7 @@ Program Session::build(const std::string& source, const std::string& options) co
   const std::string log = textOf("clGetProgramBuildInfo", [&](auto... rest) {
     return clGetProgramBuildInfo(program.get(), device_, CL_PROGRAM_BUILD_LOG, rest...);
   });
-  throw std::runtime_error(fmt::format("clBuildProgram returned {}: {}", code, log));
+  throw std::runtime_error(std::format("clBuildProgram returned {}: {}", code, log));
 }
 
 Kernel Session::kernel(const std::string& file, const std::string& name,

@@ -1,7 +1,6 @@
 // From source text to the first result.
 
-#include <fmt/core.h>
-
+#include <format>
 #include <map>
 #include <random>
 
@@ -19,9 +18,9 @@ struct BuildTimes {
 };
 
 BuildTimes buildAndRun(const Session& session, int kernels, int used, cl_uint salt) {
-  std::string source = fmt::format("#define SALT {}u\n{}", salt, embeddedSource("build"));
+  std::string source = std::format("#define SALT {}u\n{}", salt, embeddedSource("build"));
   for (int number = 0; number < kernels; ++number) {
-    source += fmt::format("{0}_KERNEL(k{1}, {1})\n", kernels == 1 ? "SMALL" : "LIBRARY", number);
+    source += std::format("{0}_KERNEL(k{1}, {1})\n", kernels == 1 ? "SMALL" : "LIBRARY", number);
   }
   const Queue& queue = session.queue();
   const Buffer tags = session.createBuffer(128), values = session.createBuffer(128);
@@ -33,7 +32,7 @@ BuildTimes buildAndRun(const Session& session, int kernels, int used, cl_uint sa
   // Creates the kernels and then runs them, as programs do.
   const auto use = [&](cl_uint first, cl_uint end) {
     for (cl_uint number = first; number < end; ++number) {
-      made.push_back(createKernel(program, fmt::format("k{}", number)));
+      made.push_back(createKernel(program, std::format("k{}", number)));
     }
     for (cl_uint number = first; number < end; ++number) {
       setArguments(made[number], tags, values);

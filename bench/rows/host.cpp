@@ -66,7 +66,7 @@ std::size_t residentBytes() {
 
 // Fails if the driver's memory grows with the number of commands.
 Trial longChain(Session& session) {
-  constexpr std::size_t kMostGrowth = std::size_t{16} << 20;
+  constexpr std::size_t kMostGrowth = 16UZ << 20;
   const auto sample = [counter = Counter(session, session.queue()), warmUp = chainLength(session),
                        count = session.size(100, 10'000'000)] {
     counter.timeSteps(warmUp, warmUp, [&](int) { counter.add(); });

@@ -1,7 +1,6 @@
 // Sequences of different small kernels, fills and copies, as an iterative solver enqueues them.
 
-#include <fmt/core.h>
-
+#include <format>
 #include <random>
 
 #include "harness/row.h"
@@ -19,7 +18,7 @@ class Solver {
   Solver(const Session& session, int stages) : queue_(session.queue()) {
     std::string source;
     for (int stage = 0; stage < kMostStages; ++stage) {
-      source += fmt::format(
+      source += std::format(
           "kernel void stage{0}(global const uint* in, global const uint* bias, global uint* out) "
           "{{"
           "  size_t i = get_global_id(0);"
@@ -29,7 +28,7 @@ class Solver {
     }
     const Program program = session.build(source);
     for (int stage = 0; stage < stages; ++stage) {
-      kernels_.push_back(createKernel(program, fmt::format("stage{}", stage)));
+      kernels_.push_back(createKernel(program, std::format("stage{}", stage)));
     }
     for (Field* field : {&current_, &next_, &bias_}) {
       *field = {session.createBuffer(kFieldBytes), 1};

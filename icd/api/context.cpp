@@ -18,7 +18,7 @@ cl_context createContext(const cl_context_properties* list, ErrorListener listen
     const ContextProperties properties(list);
     checkCallback(listener.function != nullptr, listener.userData);
     const std::vector<Device*> devices = findDevices(properties);
-    if (properties.gl && std::ranges::count(devices, &properties.gl->device()) == 0) {
+    if (properties.gl && !std::ranges::contains(devices, &properties.gl->device())) {
       throw Error(CL_INVALID_GL_SHAREGROUP_REFERENCE_KHR,
                   "The OpenGL context is on device {}, which is not in the list.",
                   properties.gl->device().index());

@@ -32,7 +32,7 @@ std::vector<cl_name_version> intermediateLanguages() {
 std::string intermediateLanguageNames() {
   std::string names = "SPIR-V_1.0";
   for (cl_uint minor = 1; minor <= kNewestSpirVMinor; ++minor) {
-    names += fmt::format(" SPIR-V_1.{}", minor);
+    names += std::format(" SPIR-V_1.{}", minor);
   }
   return names;
 }

@@ -49,7 +49,7 @@ std::string platformVendor() { return posesAsNvidia() ? kGpuVendor : "The Cuttle
 std::string platformVersion() {
   if (!posesAsNvidia() || Platform::devices().empty()) return "OpenCL 3.0 Cuttle " CUTTLE_VERSION;
   const std::uint32_t cuda = Platform::devices().front()->backend().target().driverVersion;
-  return fmt::format("OpenCL 3.0 CUDA {}.{}.0", cuda / 1000, cuda % 1000 / 10);
+  return std::format("OpenCL 3.0 CUDA {}.{}.0", cuda / 1000, cuda % 1000 / 10);
 }
 
 std::string deviceVersion() { return posesAsNvidia() ? "OpenCL 3.0 CUDA" : "OpenCL 3.0 Cuttle"; }

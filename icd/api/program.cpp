@@ -28,7 +28,7 @@ std::vector<Device*> chosenDevices(const Owner& owner, cl_uint count, const cl_d
   std::vector<Device*> devices;
   for (cl_device_id handle : std::span(list, count)) {
     Device* device = &owner.member(handle);
-    if (std::ranges::count(devices, device) == 0) devices.push_back(device);
+    if (!std::ranges::contains(devices, device)) devices.push_back(device);
   }
   return devices;
 }

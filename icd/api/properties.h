@@ -21,11 +21,10 @@ std::vector<Property> readPropertyLists(
   const Property* next = list;
   while (*next != 0) {
     const Property key = *next++;
-    if (std::ranges::count(seen, key) != 0)
-      throw Error(code, "Property {:#x} is given twice.", key);
+    if (std::ranges::contains(seen, key)) throw Error(code, "Property {:#x} is given twice.", key);
     seen.push_back(key);
     const Property* first = next;
-    const bool isList = std::ranges::count(listKeys, key) != 0;
+    const bool isList = std::ranges::contains(listKeys, key);
     while (isList && *next != 0) ++next;
     ++next;
     visit(key, std::span(first, isList ? next - 1 : next));

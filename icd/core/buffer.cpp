@@ -37,7 +37,7 @@ std::pair<std::shared_ptr<Memory>, std::size_t> BufferStorage::stagingFor(Device
                                                                           ByteRange range) {
   // Pinning is slow, so a buffer keeps what it has pinned; but a look at a small part of a large
   // buffer does not pin it all.
-  constexpr std::size_t kSmallBuffer = std::size_t{1} << 20;
+  constexpr std::size_t kSmallBuffer = 1UZ << 20;
   const std::lock_guard lock(mutex_);
   if (!wholeStaging_ &&
       (prefersWholeStaging_ || size_ <= kSmallBuffer || range.size >= size_ / 4)) {

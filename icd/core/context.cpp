@@ -13,7 +13,7 @@ Context::Context(std::span<Device* const> devices, std::vector<cl_context_proper
   watchForForks();
   warmCompiler();  // It starts up while CUDA makes its context.
   for (Device* device : devices) {
-    if (std::ranges::count(devices_, device) != 0) continue;
+    if (std::ranges::contains(devices_, device)) continue;
     device->backend().open();
     devices_.push_back(device);
   }
@@ -21,7 +21,7 @@ Context::Context(std::span<Device* const> devices, std::vector<cl_context_proper
 
 Device& Context::member(cl_device_id handle) const {
   auto& device = unwrap<Device>(handle);
-  if (std::ranges::count(devices_, &device) == 0) {
+  if (!std::ranges::contains(devices_, &device)) {
     throw Error(CL_INVALID_DEVICE, "Device {} is not in the context.", device.index());
   }
   return device;

@@ -30,8 +30,8 @@ std::vector<Kernel::Code> findCodes(const std::vector<Build>& builds, std::strin
 
 template <typename Sizes>
 std::string formatShape(const Sizes& sizes, std::size_t dimensions) {
-  std::string text = fmt::format("{}", sizes[0]);
-  for (std::size_t d = 1; d < dimensions; ++d) text += fmt::format("×{}", sizes[d]);
+  std::string text = std::format("{}", sizes[0]);
+  for (std::size_t d = 1; d < dimensions; ++d) text += std::format("×{}", sizes[d]);
   return text;
 }
 

@@ -55,7 +55,7 @@ void KernelArguments::throwUnset() const {
 
 void KernelArguments::requireSize(cl_uint index, std::size_t size, std::size_t expected) const {
   if (size == expected) return;
-  fail(CL_INVALID_ARG_SIZE, index, fmt::format("takes {} bytes, not {}", expected, size));
+  fail(CL_INVALID_ARG_SIZE, index, std::format("takes {} bytes, not {}", expected, size));
 }
 
 void KernelArguments::requirePointer(cl_uint index, cl_int code) const {

@@ -80,7 +80,7 @@ Work glHandOver(std::span<MemoryObject* const> objects, bool acquires) {
   for (MemoryObject* object : objects) {
     auto* loan = dynamic_cast<GlLoan*>(object->storage().loan());
     if (loan == nullptr) throw Error(CL_INVALID_GL_OBJECT, "A memory object is not from OpenGL.");
-    if (std::ranges::count(loans, loan) == 0) loans.push_back(loan);
+    if (!std::ranges::contains(loans, loan)) loans.push_back(loan);
     work.uses.push_back({object, Access::Write, Use::kHandOver});
   }
   if (!loans.empty()) work.command = changeHands(std::move(loans), acquires);

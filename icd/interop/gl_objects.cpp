@@ -108,7 +108,7 @@ Ref<Image> shareTextureLevel(Context& context, cl_mem_flags flags, const Texture
     try {
       if (!hasLevelsOfLayers) return std::make_shared<GlLoan>(context.gl, object, description);
     } catch (const Error& refusal) {
-      log(fmt::format("Texture {} will be copied. {}", name, refusal.what()));
+      log(std::format("Texture {} will be copied. {}", name, refusal.what()));
     }
     const GlRelay::Texture relayed{name, kind.target, kind.binding, texture.target, texture.level};
     return std::make_shared<GlLoan>(context.gl, relayed, description);

@@ -13,7 +13,7 @@
 
 namespace cuttle {
 
-inline constexpr std::size_t kMaxSourceBytes = std::size_t{256} << 20;  // SPIR-V too.
+inline constexpr std::size_t kMaxSourceBytes = 256UZ << 20;  // SPIR-V too.
 
 struct Target {
   std::uint32_t architecture = 0;   // 90 for sm_90.

@@ -1,8 +1,8 @@
 #pragma once
 
 #include <CL/cl.h>
-#include <fmt/core.h>
 
+#include <format>
 #include <stdexcept>
 #include <utility>
 
@@ -12,8 +12,8 @@ namespace cuttle {
 class Error : public std::runtime_error {
  public:
   template <typename... Args>
-  Error(cl_int code, fmt::format_string<Args...> sentence, Args&&... args)
-      : std::runtime_error(fmt::format(sentence, std::forward<Args>(args)...)), code_(code) {}
+  Error(cl_int code, std::format_string<Args...> sentence, Args&&... args)
+      : std::runtime_error(std::format(sentence, std::forward<Args>(args)...)), code_(code) {}
 
   [[nodiscard]] cl_int code() const { return code_; }
 

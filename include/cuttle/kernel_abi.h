@@ -19,7 +19,7 @@ namespace cuttle {
 
 inline constexpr std::size_t kParameterBlockAlignment = 16;
 inline constexpr std::size_t kLocalArgumentAlignment = 128;
-inline constexpr std::size_t kPrintfBufferBytes = std::size_t{4} << 20;
+inline constexpr std::size_t kPrintfBufferBytes = 4UZ << 20;
 
 // An NDRange may run as several grids: CUDA limits a grid's size, and non-uniform groups need
 // another block shape. With one work-item a thread, in each dimension:

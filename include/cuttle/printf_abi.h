@@ -46,7 +46,7 @@ struct PrintfConversion {
   char letter = 0;  // 0 if the format ends first.
 
   [[nodiscard]] bool takesArgument() const {
-    return std::string_view("diouxXfFeEgGaAcsp").find(letter) != std::string_view::npos;
+    return std::string_view("diouxXfFeEgGaAcsp").contains(letter);
   }
 
   // Takes one from the front of `rest`, which starts just after a '%'.

@@ -1,8 +1,7 @@
 #pragma once
 
-#include <fmt/core.h>
-
 #include <algorithm>
+#include <format>
 #include <string>
 #include <vector>
 
@@ -19,7 +18,7 @@ inline std::string layOut(const TextTable& rows) {
   }
   std::string text;
   for (const auto& row : rows) {
-    for (std::size_t i = 0; i < row.size(); ++i) text += fmt::format("{:{}}  ", row[i], widths[i]);
+    for (std::size_t i = 0; i < row.size(); ++i) text += std::format("{:{}}  ", row[i], widths[i]);
     text.erase(text.find_last_not_of(' ') + 1) += '\n';
   }
   return text;

@@ -66,7 +66,7 @@ TEST_F(KernelTest, AnEmptyRangeDoesNothingAndCompletes) {
 TEST_F(KernelTest, LocalArgumentsCountUpToTheDevicesLimit) {
   const Kernel reverse = shared("reverse");
   const auto limit = query<cl_ulong>(clGetDeviceInfo, device, CL_DEVICE_LOCAL_MEM_SIZE);
-  for (const std::size_t excessive : {limit + 1, (std::size_t{1} << 32) + 16}) {
+  for (const std::size_t excessive : {limit + 1, (1UZ << 32) + 16}) {
     setArguments(reverse, values, Local{excessive});
     EXPECT_EQ(enqueue(queue, reverse, Range({4}, {4})), CL_OUT_OF_RESOURCES);
   }

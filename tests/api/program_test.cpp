@@ -59,7 +59,7 @@ TEST_F(ProgramTest, JoinsStringsAndDropsTheirClosingNulls) {
 
 TEST_F(ProgramTest, RefusesHugeInputWithoutReadingIt) {
   const char* text = "x";
-  const std::size_t length = (std::size_t{256} << 20) + 1;
+  const std::size_t length = (256UZ << 20) + 1;
   EXPECT_EQ(statusOf(clCreateProgramWithSource, context, 1, &text, &length), CL_INVALID_VALUE);
   EXPECT_EQ(statusOf(clCreateProgramWithIL, context, text, length), CL_INVALID_VALUE);
 }

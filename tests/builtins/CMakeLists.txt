@@ -9,5 +9,5 @@ if(${language} IS_NEWER_THAN ${table} OR
     ${CUTTLE_CLANG} ${language} ${table} COMMAND_ERROR_IS_FATAL ANY)
 endif()
 
-cuttle_add_test(builtins_test LIBRARIES cuttle_test_support fmt::fmt)
+cuttle_add_test(builtins_test LIBRARIES cuttle_test_support)
 target_include_directories(builtins_test PRIVATE ${CMAKE_CURRENT_BINARY_DIR})

@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <format>
 
 #include "builtins/builtin_test.h"
 
@@ -14,7 +14,7 @@ class AtomicTest : public BuiltinTest {
   std::vector<T> contend(const std::string& space, const std::string& cell,
                          const std::vector<T>& start, const std::string& statements) const {
     const auto cells = buffer(start);
-    run(modernKernel(fmt::format(R"(
+    run(modernKernel(std::format(R"(
           typedef {0} T;
           kernel void k(global T* cells, int zero) {{
             local T copies[{1}];
@@ -60,7 +60,7 @@ TEST_F(AtomicTest, EveryOrderAndScopeLosesNoUpdate) {
   forTypes<std::int32_t, std::uint64_t>([&]<typename T>(T) {
     for (const char* how : kOrdersAndScopes) {
       const auto cells = contend<T>("", "atomic_" + typeName<T>(), {0, 500, 9, 9, 0, 0, 0},
-                                    fmt::format(R"(
+                                    std::format(R"(
         atomic_fetch_add_explicit(x, (T)id, {0}); atomic_fetch_sub_explicit(x + 1, (T)2, {0});
         atomic_fetch_min_explicit(x + 2, (T)(id + 2), {0}); atomic_fetch_max_explicit(x + 3, (T)id, {0});
         atomic_fetch_or_explicit(x + 4, (T)id, {0}); atomic_exchange_explicit(x + 5, (T)7, {0});
@@ -78,7 +78,7 @@ TEST_F(AtomicTest, FloatingPointLosesNoUpdate) {
                                      {"global", kOrdersAndScopes[1]},
                                      {"", kOrdersAndScopes[2]}}) {
       const auto cells = contend<T>(space, "atomic_" + typeName<T>(), {0, 0, 0, 0, 0, 0},
-                                    fmt::format(R"(
+                                    std::format(R"(
         atomic_fetch_add_explicit(x, (T)0.5, {0}); atomic_fetch_sub_explicit(x + 1, (T)2, {0});
         atomic_fetch_min_explicit(x + 2, (T)(5 - id), {0}); atomic_fetch_max_explicit(x + 3, (T)(id - 5), {0});
         atomic_exchange_explicit(x + 4, (T)7, {0}); atomic_store(x + 5, (T)3);)",

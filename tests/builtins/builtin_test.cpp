@@ -1,6 +1,6 @@
 #include "builtins/builtin_test.h"
 
-#include <fmt/core.h>
+#include <format>
 
 namespace cuttle::test {
 
@@ -11,14 +11,14 @@ std::string BuiltinTest::evaluator(const std::vector<std::string>& expressions,
   std::string statements;
   char name = 'a';
   for (const std::string& type : operands) {
-    parameters += fmt::format(", global const {}* {}_in", type, name);
-    statements += fmt::format("const {0} {1} = {1}_in[id];\n", type, name);
+    parameters += std::format(", global const {}* {}_in", type, name);
+    statements += std::format("const {0} {1} = {1}_in[id];\n", type, name);
     ++name;
   }
   for (const std::string& expression : expressions) {
-    statements += fmt::format("out[id] = {};\nout += get_global_size(0);\n", expression);
+    statements += std::format("out[id] = {};\nout += get_global_size(0);\n", expression);
   }
-  return fmt::format(
+  return std::format(
       "typedef {} R;\ntypedef {} T;\nkernel void k(global R* out{}) {{\n"
       "const size_t id = get_global_id(0);\nint integer;\nT other;\n{}}}",
       result, operands.front(), parameters, statements);
@@ -28,7 +28,7 @@ void BuiltinTest::expectAllHold(const std::vector<std::string>& conditions) cons
   std::vector<std::string> expressions;
   expressions.reserve(conditions.size());
   for (const std::string& condition : conditions) {
-    expressions.push_back(fmt::format("({{ const int zero = a; ({}) ? 1 : 0; }})", condition));
+    expressions.push_back(std::format("({{ const int zero = a; ({}) ? 1 : 0; }})", condition));
   }
   const auto verdicts = evaluateAll<int>(expressions, std::vector{0});
   for (std::size_t index = 0; index < conditions.size(); ++index) {

@@ -1,6 +1,5 @@
-#include <fmt/core.h>
-
 #include <algorithm>
+#include <format>
 #include <functional>
 #include <numeric>
 
@@ -33,12 +32,12 @@ void addCollectives(std::vector<CollectiveCase>& cases, const std::string& patte
                     std::size_t span, const std::function<bool(std::size_t)>& isActive) {
   const auto add = [&](const char* kind, auto inOrder) {
     for (const char* operation : {"add", "min", "max"}) {
-      cases.push_back(
-          {fmt::format(fmt::runtime(pattern), fmt::arg("kind", kind), fmt::arg("op", operation)),
-           operation, [=](std::size_t self, std::size_t other) {
-             if (!isActive(self)) return self == other;
-             return isActive(other) && self / span == other / span && inOrder(other, self);
-           }});
+      cases.push_back({std::vformat(pattern, std::make_format_args(kind, operation)), operation,
+                       [=](std::size_t self, std::size_t other) {
+                         if (!isActive(self)) return self == other;
+                         return isActive(other) && self / span == other / span &&
+                                inOrder(other, self);
+                       }});
     }
   };
   add("reduce", [](std::size_t, std::size_t) { return true; });
@@ -93,24 +92,24 @@ bool twoInThree(std::size_t id) { return id % 3 != 0; }
 
 TEST_F(CollectiveTest, SubGroupsFoldWholeAndPartialWarps) {
   std::vector<CollectiveCase> cases;
-  addCollectives(cases, "sub_group_{kind}_{op}(a)", kWarp, everyWorkItem);
+  addCollectives(cases, "sub_group_{}_{}(a)", kWarp, everyWorkItem);
   forTypes<std::int8_t, std::uint16_t, std::int32_t, std::uint64_t, Half, float, double>(
       [&]<typename T>(T) { expectFolds<T>(cases, {64, 45}); });
 }
 
 TEST_F(CollectiveTest, SubGroupsFoldOnlyTheActiveWorkItems) {
   std::vector<CollectiveCase> cases;
-  addCollectives(cases, "sub_group_non_uniform_{kind}_{op}(a)", kWarp, everyWorkItem);
-  addCollectives(cases, "id % 3 ? sub_group_non_uniform_{kind}_{op}(a) : a", kWarp, twoInThree);
-  addCollectives(cases, "sub_group_clustered_{kind}_{op}(a, 8)", 8, everyWorkItem);
-  addCollectives(cases, "id % 3 ? sub_group_clustered_{kind}_{op}(a, 4) : a", 4, twoInThree);
+  addCollectives(cases, "sub_group_non_uniform_{}_{}(a)", kWarp, everyWorkItem);
+  addCollectives(cases, "id % 3 ? sub_group_non_uniform_{}_{}(a) : a", kWarp, twoInThree);
+  addCollectives(cases, "sub_group_clustered_{}_{}(a, 8)", 8, everyWorkItem);
+  addCollectives(cases, "id % 3 ? sub_group_clustered_{}_{}(a, 4) : a", 4, twoInThree);
   forTypes<std::int16_t, std::uint32_t, double>(
       [&]<typename T>(T) { expectFolds<T>(cases, {45}); });
 }
 
 TEST_F(CollectiveTest, WorkGroupsFoldAtEverySize) {
   std::vector<CollectiveCase> cases;
-  addCollectives(cases, "work_group_{kind}_{op}(a)", 1024, everyWorkItem);
+  addCollectives(cases, "work_group_{}_{}(a)", 1024, everyWorkItem);
   forTypes<std::int32_t, std::uint64_t, float>(
       [&]<typename T>(T) { expectFolds<T>(cases, {1, 64, 97, 288}); });
 }

@@ -1,6 +1,5 @@
-#include <fmt/core.h>
-
 #include <cmath>
+#include <format>
 
 #include "builtins/builtin_test.h"
 
@@ -66,13 +65,13 @@ std::vector<ConversionCase> conversionCases(bool storesHalves) {
   std::vector<ConversionCase> cases;
   for (const char* rounding : kRoundings) {
     forScalarTypes([&]<typename To>(To) {
-      cases.push_back({fmt::format("as_{}(convert_{}{}_{}(a))", typeName<BitsOf<To>>(),
+      cases.push_back({std::format("as_{}(convert_{}{}_{}(a))", typeName<BitsOf<To>>(),
                                    typeName<To>(), kIsFloating<To> ? "" : "_sat", rounding),
                        rounding, isConverted<To>});
     });
     if (storesHalves) {
       cases.push_back(
-          {fmt::format("({{ ushort bits; vstore_half_{}(a, 0, (half*)&bits); bits; }})", rounding),
+          {std::format("({{ ushort bits; vstore_half_{}(a, 0, (half*)&bits); bits; }})", rounding),
            rounding, isConverted<Half>});
     }
   }

@@ -1,5 +1,4 @@
-#include <fmt/core.h>
-
+#include <format>
 #include <sstream>
 
 #include "builtins/builtin_test.h"
@@ -17,13 +16,13 @@ constexpr std::size_t kCallsInKernel = 100;
 std::string argumentOfType(const std::string& type) {
   if (type == "event_t") return "event";
   if (type.ends_with("event_t *")) return "&event";
-  if (type.find("__local") != std::string::npos) return fmt::format("({})shared", type);
-  if (type.find("__private") != std::string::npos) return fmt::format("({})&mine", type);
-  if (type.find("__constant") != std::string::npos) return fmt::format("({})table", type);
-  if (type.ends_with('*')) return fmt::format("({})data", type);
+  if (type.contains("__local")) return std::format("({})shared", type);
+  if (type.contains("__private")) return std::format("({})&mine", type);
+  if (type.contains("__constant")) return std::format("({})table", type);
+  if (type.ends_with('*')) return std::format("({})data", type);
   if (type == "memory_order") return "memory_order_seq_cst";
   if (type == "memory_scope") return "memory_scope_all_devices";
-  return fmt::format("*(global {}*)data", type);
+  return std::format("*(global {}*)data", type);
 }
 
 // Each call reads what the one before it stored, so none can be left out.
@@ -37,8 +36,8 @@ std::string callOf(const std::string& overload) {
     arguments += (arguments.empty() ? "" : ", ") + argumentOfType(type);
   }
   const bool isKept = result != "void" && result != "event_t";
-  return fmt::format("{}{}({});\n",
-                     isKept ? fmt::format("*(volatile global {}*)out = ", result) : "", name,
+  return std::format("{}{}({});\n",
+                     isKept ? std::format("*(volatile global {}*)out = ", result) : "", name,
                      arguments);
 }
 
@@ -49,7 +48,7 @@ TEST_F(BuiltinTest, EveryDeclaredOverloadIsCompiled) {
   const std::size_t kernels = (std::size(kOverloads) + kCallsInKernel - 1) / kCallsInKernel;
   for (std::size_t index = 0; index < std::size(kOverloads); ++index) {
     if (index % kCallsInKernel == 0) {
-      text += fmt::format(
+      text += std::format(
           "{}kernel void k{}(global int* out, global void* data, constant void* table, local void* "
           "shared) {{\n"
           "long16 mine;\nevent_t event = 0;\nif (out[0]++ >= 0) return;\n",
@@ -61,7 +60,7 @@ TEST_F(BuiltinTest, EveryDeclaredOverloadIsCompiled) {
   // Creating a kernel starts its compilation, so these compile side by side.
   std::vector<Kernel> made;
   made.reserve(kernels);
-  while (made.size() < kernels) made.push_back(kernel(program, fmt::format("k{}", made.size())));
+  while (made.size() < kernels) made.push_back(kernel(program, std::format("k{}", made.size())));
   const auto launches = zeros<int>(1);
   for (std::size_t index = 0; index < kernels; ++index) {
     SCOPED_TRACE(kOverloads[index * kCallsInKernel]);

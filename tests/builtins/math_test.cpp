@@ -220,7 +220,7 @@ std::pair<std::vector<T>, std::vector<U>> crossedWithSpecials(const std::vector<
   std::pair<std::vector<T>, std::vector<U>> pairs;
   for (const T value : specialValues<T>()) {
     pairs.first.insert(pairs.first.end(), others.size(), value);
-    pairs.second.insert(pairs.second.end(), others.begin(), others.end());
+    pairs.second.append_range(others);
   }
   return pairs;
 }

@@ -1,5 +1,4 @@
-#include <fmt/core.h>
-
+#include <format>
 #include <numeric>
 
 #include "builtins/builtin_test.h"
@@ -37,7 +36,7 @@ TEST_F(BuiltinTest, VectorLoadsAndStoresNeedOnlyElementAlignment) {
   std::iota(values.begin(), values.end(), short{0});
   for (const int width : {2, 3, 4, 8, 16}) {
     const auto out = zeros<short>(64);
-    run(modernKernel(fmt::format(R"(
+    run(modernKernel(std::format(R"(
           kernel void k(global short* out, constant short* in) {{
             local short shared[40];
             short mine[40];
@@ -72,7 +71,7 @@ TEST_F(BuiltinTest, AsynchronousCopiesGatherAndScatter) {
            {"uchar", 1}, {"half", 2}, {"char3", 4}, {"double", 8}, {"float3", 16}, {"long8", 64}}) {
     const auto values = randomBits<std::uint8_t>(3 * kCount * bytes, 1);
     const auto out = zeros<std::uint8_t>(values.size());
-    run(modernKernel(fmt::format(R"(
+    run(modernKernel(std::format(R"(
           kernel void k(global {0}* out, global const {0}* in) {{
             local {0} tile[2 * {1}];
             prefetch(in, {1});

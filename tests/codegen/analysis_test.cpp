@@ -53,7 +53,7 @@ TEST(Cooperation, IndependentItemsMayBeReshaped) {
   for (const char* body : {"a[i] = b[i];", "a[i] = get_local_id(0);", "atomic_inc(a);"}) {
     const Generated code = withBody(body);
     EXPECT_TRUE(code.isReshapable) << body;
-    EXPECT_EQ(code.takesAnyBlock, std::string(body).find("local") == std::string::npos) << body;
+    EXPECT_EQ(code.takesAnyBlock, !std::string(body).contains("local")) << body;
   }
 }
 

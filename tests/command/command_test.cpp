@@ -32,9 +32,9 @@ class CommandTest : public ::testing::Test {
 
   static tool::Finished cuttle(const Words& arguments, const Words& variables = {}) {
     Words command{"env"};
-    command.insert(command.end(), variables.begin(), variables.end());
+    command.append_range(variables);
     command.push_back(buildDirectory() / "bin/cuttle");
-    command.insert(command.end(), arguments.begin(), arguments.end());
+    command.append_range(arguments);
     return tool::runToEnd(command);
   }
 

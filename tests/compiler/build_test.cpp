@@ -96,7 +96,7 @@ TEST_F(Build, FailsPastTheDevicesLimits) {
 }
 
 TEST_F(Build, RefusesAnOversizedSource) {
-  const Source source{.text = std::string((std::size_t{256} << 20) + 1, ' ')};
+  const Source source{.text = std::string((256UZ << 20) + 1, ' ')};
   EXPECT_THAT(failureLog(buildProgram(source, "", kTestTarget)), HasSubstr("limit is 256 MiB"));
   EXPECT_EQ(codeThrownBy([&] { inspectSpirV(source.text); }), CL_INVALID_VALUE);
 }

@@ -29,7 +29,7 @@ class Process : public CompilerTest {
       if (fs::read_symlink(process / "exe", gone).filename() != "cuttle-compiler") continue;
       std::stringstream environment;
       environment << std::ifstream(process / "environ").rdbuf();
-      if (environment.str().find(folder / "cache") != std::string::npos) {
+      if (environment.str().contains((folder / "cache").native())) {
         found.push_back(std::stoi(process.filename()));
       }
     }
@@ -61,9 +61,9 @@ class Process : public CompilerTest {
   static std::string hugeSource(int depth, const std::string& statement) {
     std::string text = "#define M0 " + statement + "\n";
     for (int level = 0; level < depth; ++level) {
-      text += fmt::format("#define M{1} M{0} M{0} M{0} M{0}\n", level, level + 1);
+      text += std::format("#define M{1} M{0} M{0} M{0} M{0}\n", level, level + 1);
     }
-    return text + fmt::format("kernel void k(global int* o) {{ M{} }}", depth);
+    return text + std::format("kernel void k(global int* o) {{ M{} }}", depth);
   }
 };
 

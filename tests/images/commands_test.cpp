@@ -127,12 +127,12 @@ TEST_P(ImageCommands, RefusesRegionsOutsideTheImage) {
                               0, nullptr, nullptr);
   };
   for (std::size_t axis = 0; axis < 3; ++axis) {
-    for (const std::size_t bad : {std::size_t{0}, kind.region[axis] + 1, SIZE_MAX}) {
+    for (const std::size_t bad : {0UZ, kind.region[axis] + 1, SIZE_MAX}) {
       Triple size = kind.region;
       size[axis] = bad;
       EXPECT_EQ(status(kCorner, size), CL_INVALID_VALUE);
     }
-    for (const std::size_t bad : {std::size_t{1}, SIZE_MAX}) {
+    for (const std::size_t bad : {1UZ, SIZE_MAX}) {
       Triple from = kCorner;
       from[axis] = bad;
       EXPECT_EQ(status(from, kind.region), CL_INVALID_VALUE);

@@ -43,7 +43,7 @@ TEST_F(ImageErrors, SizesAndPitches) {
   EXPECT_EQ(creating({CL_MEM_OBJECT_BUFFER, 4, 4}), CL_INVALID_IMAGE_DESCRIPTOR);
   EXPECT_EQ(creating({CL_MEM_OBJECT_IMAGE2D, 4, 4, 0, 0, 16}), CL_INVALID_IMAGE_DESCRIPTOR);
   EXPECT_EQ(creating({CL_MEM_OBJECT_IMAGE2D, 4, 4, 0, 0, 0, 0, 2}), CL_INVALID_IMAGE_DESCRIPTOR);
-  for (const std::size_t pitch : {std::size_t{12}, std::size_t{18}, SIZE_MAX - 3}) {
+  for (const std::size_t pitch : {12UZ, 18UZ, SIZE_MAX - 3}) {
     EXPECT_EQ(creating({CL_MEM_OBJECT_IMAGE2D, 4, 4, 0, 0, pitch}, kRgba8, CL_MEM_COPY_HOST_PTR,
                        room.data()),
               CL_INVALID_IMAGE_DESCRIPTOR);

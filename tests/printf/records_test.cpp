@@ -19,7 +19,7 @@ using RecordWords = std::vector<std::uint32_t>;
 RecordWords record(std::uint32_t format, const RecordWords& arguments) {
   RecordWords words{static_cast<std::uint32_t>(kPrintfWordBytes * (2 + arguments.size())),
                     PrintfTag{PrintfTag::Kind::Literal, 0, format}.word()};
-  words.insert(words.end(), arguments.begin(), arguments.end());
+  words.append_range(arguments);
   return words;
 }
 
@@ -32,7 +32,7 @@ std::string textOf(const std::vector<std::string>& formats, const RecordWords& w
 TEST(PrintfRecords, TextEndsAtTheFirstRecordThatIsCutOrDropped) {
   RecordWords words = record(0, {kIntTag, 1});
   const RecordWords second = record(0, {kIntTag, 2});
-  words.insert(words.end(), second.begin(), second.end());
+  words.append_range(second);
   EXPECT_EQ(textOf({"<%d>"}, words), "<1><2>");
   EXPECT_EQ(textOf({"<%d>"}, {words.begin(), words.end() - 1}), "<1>");
   words[second.size()] = 0;
@@ -118,12 +118,12 @@ TEST(PrintfRecords, AnyBytesGiveBoundedTextAndSpareEarlierRecords) {
                                            fuzzer.format()};
     RecordWords words = record(0, {kIntTag, 42});
     const RecordWords hostile = fuzzer.words(formats.size());
-    words.insert(words.end(), hostile.begin(), hostile.end());
+    words.append_range(hostile);
     const std::string text = textOf(formats, words);
     ASSERT_TRUE(text.starts_with("[42]")) << round;
     ASSERT_LT(text.size(), hostile.size() * kPrintfWordBytes * (kMaxPrintfFieldWidth + 512))
         << round;
-    converted += text.find(',') != std::string::npos ? 1 : 0;
+    converted += text.contains(',') ? 1 : 0;
   }
   EXPECT_GT(converted, 500U) << "Too few vectors were printed for the test to mean much.";
 }

@@ -1,2 +1,2 @@
-cuttle_add_test(ptx_tests LABELS runtime LIBRARIES cuttle_ptx fmt::fmt)
+cuttle_add_test(ptx_tests LABELS runtime LIBRARIES cuttle_ptx)
 target_include_directories(ptx_tests PRIVATE ${PROJECT_SOURCE_DIR}/include)

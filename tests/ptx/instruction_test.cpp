@@ -1,8 +1,8 @@
 // What each instruction computes, above all in its corner cases.
 
-#include <fmt/core.h>
 #include <gtest/gtest.h>
 
+#include <format>
 #include <initializer_list>
 
 #include "machine.h"
@@ -27,9 +27,9 @@ void expectResults(std::initializer_list<Example> examples) {
     }
     Machine machine;
     machine.memory.resize(2);
-    machine.run(fmt::format("{}; {}", code, store));
+    machine.run(std::format("{}; {}", code, store));
     const std::uint64_t actual = std::uint64_t{machine.memory[1]} << 32 | machine.memory[0];
-    EXPECT_EQ(fmt::format("{:#x}", actual), fmt::format("{:#x}", expected)) << code;
+    EXPECT_EQ(std::format("{:#x}", actual), std::format("{:#x}", expected)) << code;
   }
 }
 
@@ -195,7 +195,7 @@ TEST(Instruction, ComparisonsAndMoves) {
 
 TEST(Instruction, Atomics) {
   const auto after = [](const std::string& start, const std::string& atomic) {
-    return fmt::format("st.b32 [%memory], {}; {}; ld.b32 %r1, [%memory]", start, atomic);
+    return std::format("st.b32 [%memory], {}; {}; ld.b32 %r1, [%memory]", start, atomic);
   };
   expectResults({{after("5", "red.relaxed.gpu.global.min.s32 [%memory], -1"), 0xffffffff},
                  {after("5", "atom.inc.u32 %r2, [%memory], 5"), 0},

@@ -245,7 +245,7 @@ class RandomProgram : public OpenClTest {
 
   void fill() {
     Store& to = anyOf(buffers_);
-    const std::size_t patternBytes = std::size_t{1} << below(8);
+    const std::size_t patternBytes = 1UZ << below(8);
     const std::size_t room = to.model.size() * kWord / patternBytes;
     const std::size_t count = lengthUpTo(room);
     const std::size_t offset = below(room - count + 1) * patternBytes;
@@ -276,7 +276,7 @@ class RandomProgram : public OpenClTest {
   };
 
   Stretch copyInModel(Store& from, Store& to) {
-    const std::size_t unit = std::size_t{1} << below(5);
+    const std::size_t unit = 1UZ << below(5);
     const std::size_t bytes =
         lengthUpTo(std::min(from.model.size(), to.model.size()) * kWord / unit) * unit;
     const auto start = [&](const Store& store) {

@@ -80,7 +80,7 @@ Kernel OpenClTest::kernel(const Program& program, const std::string& name) {
 
 bool OpenClTest::hasExtension(const std::string& name) const {
   const auto names = query<std::string>(clGetDeviceInfo, device, CL_DEVICE_EXTENSIONS);
-  return (" " + names + " ").find(" " + name + " ") != std::string::npos;
+  return (" " + names + " ").contains(" " + name + " ");
 }
 
 }  // namespace cuttle::test

@@ -93,8 +93,8 @@ class Identity : public OpenClTest {
     const auto words = buffer(Bytes(start.end() - kWordBytes, start.end()));
     const auto sums = zeros<std::uint8_t>(4 * kSumWords);
     Bytes result = placeAndRun(code, call, element, start, words, sums);
-    std::ranges::copy(read(words), std::back_inserter(result));
-    std::ranges::copy(read(sums), std::back_inserter(result));
+    result.append_range(read(words));
+    result.append_range(read(sums));
     return result;
   }
 
@@ -146,7 +146,7 @@ class Identity : public OpenClTest {
     const std::shared_ptr<void> checkLog(nullptr, [&](void*) {
       const std::string log = ::testing::internal::GetCapturedStderr();
       EXPECT_THAT(log, ::testing::Not(::testing::HasSubstr("cannot be built"))) << text;
-      EXPECT_EQ(log.find("is built") != std::string::npos, mode != "0") << log;
+      EXPECT_EQ(log.contains("is built"), mode != "0") << log;
     });
     return work(code);
   }
@@ -338,7 +338,7 @@ TEST_F(Identity, AReductionEndsWithinOneWarp) {
 
 TEST_F(Identity, IndicesPassTwoToTheThirtyFirst) {
   SKIP_WITHOUT_GPU();
-  const std::size_t count = (std::size_t{1} << 31) + 4096;
+  const std::size_t count = (1UZ << 31) + 4096;
   const auto bytes = create<Memory>(clCreateBuffer, context, CL_MEM_READ_WRITE, count, nullptr);
   const auto last = under("always", R"(
     kernel void k(global uchar* x, uint stride) { x[get_global_id(0) * stride + 1] = 77; })",

@@ -76,9 +76,8 @@ TEST_F(Policy, ALongQueueGetsFewLaunchesOfAnUnprovenVariant) {
 
 TEST_F(Policy, LaunchesFarBackInAQueueGainFromThoseBeforeThem) {
   Simulation program(kernel, costs(1000, 100));
-  std::vector<Tuner::Choice> queue;
-  for (int step = 0; step < 2000; ++step)
-    queue.push_back(program.chooseBehind(step, {.step = step}));
+  std::vector<Tuner::Choice> queue(2000);
+  for (int step = 0; step < 2000; ++step) queue[step] = program.chooseBehind(step, {.step = step});
   EXPECT_EQ(queue[20].provisional, 0);
   EXPECT_NE(queue[200].provisional, 0);
   for (int step = 0; step < 2000; ++step) {
@@ -293,10 +292,10 @@ TEST_F(Policy, TheEnvironmentTurnsItOffOrForcesIt) {
 Call randomCall(std::mt19937& random, unsigned oddness) {
   Call call;
   const auto sometimes = [&] { return random() % 1000 < oddness; };
-  if (sometimes()) call.in.offset = std::size_t{1} << random() % 6;
+  if (sometimes()) call.in.offset = 1UZ << random() % 6;
   if (sometimes()) call.out = {&Call::first, (1 << 20) - 4 + random() % 3 * 4, 64};
   if (sometimes()) call.in.memory = nullptr;
-  if (sometimes()) call.in.size = std::size_t{1} << 31;
+  if (sometimes()) call.in.size = 1UZ << 31;
   if (sometimes()) call.n ^= 1 << random() % 32;
   if (sometimes()) call.step = -1;
   if (sometimes()) call.offset[random() % 3] = random() % 2 == 0 ? 5 : (1U << 31) - 1;

@@ -63,7 +63,7 @@ Built findOrBuild(std::string request) {
 }
 
 BuildResult failedBuild(std::string_view sentence) {
-  return {nullptr, fmt::format("error: {}\n", sentence)};
+  return {nullptr, std::format("error: {}\n", sentence)};
 }
 
 BuildResult runBuild(std::string request) try {
@@ -74,7 +74,7 @@ BuildResult runBuild(std::string request) try {
 }
 
 std::string tooLarge(std::size_t bytes) {
-  return fmt::format("The program has {} bytes; the limit is {} MiB.", bytes,
+  return std::format("The program has {} bytes; the limit is {} MiB.", bytes,
                      kMaxSourceBytes / kMebibyte);
 }
 

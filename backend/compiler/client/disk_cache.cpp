@@ -39,7 +39,7 @@ std::uint64_t cacheBlocks(std::uint64_t bytes) {
 }
 
 fs::path entryPath(const fs::path& directory, const Digest& key) {
-  return directory / fmt::format("{:016x}{:016x}{}", key[0], key[1], kEntrySuffix);
+  return directory / std::format("{:016x}{:016x}{}", key[0], key[1], kEntrySuffix);
 }
 
 // Entries and temporary files, but nothing else that the user keeps in the folder.

@@ -12,7 +12,7 @@ namespace {
 using OptionNames = std::initializer_list<std::string_view>;
 
 bool isOneOf(std::string_view word, OptionNames names) {
-  return std::ranges::find(names, word) != names.end();
+  return std::ranges::contains(names, word);
 }
 
 bool isOptionSpace(char c) { return std::isspace(static_cast<unsigned char>(c)) != 0; }
@@ -95,7 +95,7 @@ class OptionParser {
       options_.clangArguments.push_back(word_);
     } else if (isOneOf(word_, {"-cl-single-precision-constant", "-cl-no-signed-zeros",
                                "-cl-finite-math-only"}) ||
-               (word_.starts_with("-W") && word_.find(',') == std::string::npos)) {
+               (word_.starts_with("-W") && !word_.contains(','))) {
       options_.clangArguments.push_back(word_);
     } else if (word_ == "-cl-denorms-are-zero") {
       code.flushDenormals = true;

@@ -34,11 +34,11 @@ class PtxAdapter {
                                                &ArgumentInfo::kind) != 0) {}
 
   void addSignature() {
-    if (std::ranges::count(kernel_.arguments, ArgumentKind::Local, &ArgumentInfo::kind) != 0) {
-      out_ += fmt::format("\n.extern .shared .align {} .b8 {}[];", kLocalArgumentAlignment,
+    if (std::ranges::contains(kernel_.arguments, ArgumentKind::Local, &ArgumentInfo::kind)) {
+      out_ += std::format("\n.extern .shared .align {} .b8 {}[];", kLocalArgumentAlignment,
                           kPtxLocalArguments);
     }
-    out_ += fmt::format("\n.visible .entry {}(.param .align {} .b8 {}[{}])", kernel_.name,
+    out_ += std::format("\n.visible .entry {}(.param .align {} .b8 {}[{}])", kernel_.name,
                         kParameterBlockAlignment, kPtxBlock,
                         headerOffset(kernel_.argumentBytes) + sizeof(LaunchHeader));
   }
@@ -70,7 +70,7 @@ class PtxAdapter {
           at += 2;
           offset += ptxNumber(tokens[at].text);
         }
-        out_ += fmt::format("{}+{}", kPtxBlock, offset);
+        out_ += std::format("{}+{}", kPtxBlock, offset);
       }
     }
   }
@@ -89,8 +89,8 @@ class PtxAdapter {
                   tokens[at].text);
     }
     out_.resize(written);
-    out_ += fmt::format(fmt::runtime(pattern), std::prev(comma)->text, kPtxBlock, offset,
-                        kPtxLocalArguments);
+    out_ += std::vformat(pattern, std::make_format_args(std::prev(comma)->text, kPtxBlock, offset,
+                                                        kPtxLocalArguments));
   }
 
   const KernelInfo& kernel_;

@@ -89,7 +89,7 @@ class PtxSignatureReader {
       word = take();
     }
     // The compiler's own names have a dollar sign: printf's formats, which never change.
-    if (word.find('$') == std::string_view::npos) variables_[word] = nullptr;
+    if (!word.contains('$')) variables_[word] = nullptr;
   }
 
   // Each kernel becomes a module of its own, and would get its own copy.

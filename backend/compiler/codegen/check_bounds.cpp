@@ -1,9 +1,10 @@
 #include <cuttle/bounds_abi.h>
-#include <fmt/core.h>
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/DebugInfoMetadata.h>
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
+
+#include <format>
 
 #include "codegen/builtin_library.h"
 #include "codegen/launch.h"
@@ -66,7 +67,7 @@ std::string sourcePlaceOf(const Instruction& access) {
   const DILocation* at = access.getDebugLoc().get();
   if (at == nullptr || at->getLine() == 0) return "";
   const StringRef file = at->getFilename();
-  return fmt::format(", line {}{}", at->getLine(),
+  return std::format(", line {}{}", at->getLine(),
                      file.starts_with("<") ? "" : " of " + file.str());
 }
 
@@ -148,7 +149,7 @@ class BadAccessReporter {
     const auto given = [&](Parameter index) { return before.getFunction()->getArg(index); };
     const auto id = [&](unsigned axis) { return makeQuery(builder, Query::GlobalId, axis); };
     Value* format =
-        text(fmt::format("{}%s: work-item (%lu, %lu, %lu) %s %lu bytes at offset %ld of %s, {}.\n",
+        text(std::format("{}%s: work-item (%lu, %lu, %lu) %s %lu bytes at offset %ld of %s, {}.\n",
                          kBadAccessPrefix, ending));
     Value* result = builder.CreateCall(
         module_->getOrInsertFunction("printf", FunctionType::get(builder.getInt32Ty(), true)),

@@ -35,7 +35,7 @@ void setLaunchBounds(Function& kernel, const KernelInfo& info, const Specializat
   if (specialization.localSize) block = *specialization.localSize;
   if (specialization.block) block = *specialization.block;
   if (block[0] != 0) {
-    kernel.addFnAttr("nvvm.maxntid", fmt::format("{},{},{}", block[0], block[1], block[2]));
+    kernel.addFnAttr("nvvm.maxntid", std::format("{},{},{}", block[0], block[1], block[2]));
   }
   if (block[0] != 0 && specialization.spareRegisters) kernel.addFnAttr("nvvm.minctasm", "1");
   if (options.maxRegisters != 0) {

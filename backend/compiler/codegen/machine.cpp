@@ -73,8 +73,8 @@ std::unique_ptr<TargetMachine> createTargetMachine(const Target& target) {
   // Also makes the back end write mul.rn and add.rn, which the assembler does not fuse.
   options.AllowFPOpFusion = FPOpFusion::Strict;
   return std::unique_ptr<TargetMachine>(
-      nvptx->createTargetMachine(triple, fmt::format("sm_{}", ptxArchitecture(target)),
-                                 fmt::format("+ptx{}", ptxVersion(target)), options, std::nullopt));
+      nvptx->createTargetMachine(triple, std::format("sm_{}", ptxArchitecture(target)),
+                                 std::format("+ptx{}", ptxVersion(target)), options, std::nullopt));
 }
 
 // LLVM's own handler would end the process.

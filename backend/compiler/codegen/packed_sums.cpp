@@ -2,7 +2,7 @@
 // is used. LLVM's back end makes such sums out of other operations too, so they are split in the
 // PTX.
 
-#include <fmt/format.h>
+#include <format>
 
 #include "codegen/passes.h"
 
@@ -16,7 +16,7 @@ std::string splitPackedSums(StringRef ptx) {
     const auto [list, rest] = ptx.drop_front(at + kPackedSum.size()).split(';');
     const auto [sum, addends] = list.split(',');
     const auto [left, right] = addends.split(',');
-    result += fmt::format(
+    result += std::format(
         "\n\t{{ .reg .b16 %half<4>; mov.b32 {{%half0, %half1}},{}; mov.b32 {{%half2, %half3}},{};"
         " add.s16 %half0, %half0, %half2; add.s16 %half1, %half1, %half3;"
         " mov.b32 {}, {{%half0, %half1}}; }}",

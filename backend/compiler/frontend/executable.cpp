@@ -1,12 +1,13 @@
 #include "frontend/executable.h"
 
-#include <fmt/core.h>
 #include <llvm/Demangle/Demangle.h>
 #include <llvm/IR/DebugInfoMetadata.h>
 #include <llvm/IR/InlineAsm.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/Instructions.h>
 #include <llvm/IR/Module.h>
+
+#include <format>
 
 #include "codegen/builtin_library.h"
 #include "codegen/image_lowering.h"
@@ -46,7 +47,7 @@ std::string placeOf(const llvm::Value& value) {
   for (const llvm::User* user : value.users()) {
     const auto* instruction = llvm::dyn_cast<llvm::Instruction>(user);
     if (const llvm::DILocation* at = instruction ? instruction->getDebugLoc().get() : nullptr) {
-      return fmt::format("{}:{}:{}: ", at->getFilename().str(), at->getLine(), at->getColumn());
+      return std::format("{}:{}:{}: ", at->getFilename().str(), at->getLine(), at->getColumn());
     }
   }
   return "";
@@ -85,7 +86,7 @@ class ExecutableChecker {
     }
     llvm::StringRef symbol = value.getName();
     symbol.consume_front("__clang_ocl_kern_imp_");
-    errors_ += fmt::format("{}error: {} '{}' is used but never defined\n", placeOf(value),
+    errors_ += std::format("{}error: {} '{}' is used but never defined\n", placeOf(value),
                            llvm::isa<llvm::Function>(value) ? "function" : "variable",
                            llvm::demangle(symbol));
   }
@@ -107,16 +108,16 @@ class ExecutableChecker {
   void requireWithin(const llvm::Function& function, std::string_view what, std::uint64_t bytes,
                      std::uint64_t limit) {
     if (bytes <= limit) return;
-    report(function, fmt::format("needs {} bytes of {}; the device allows {}", bytes, what, limit));
+    report(function, std::format("needs {} bytes of {}; the device allows {}", bytes, what, limit));
   }
 
   void report(const llvm::Function& function, std::string_view fault) {
     llvm::StringRef name = function.getName();
     name.consume_front("__clang_ocl_kern_imp_");
     if (const llvm::DISubprogram* source = function.getSubprogram()) {
-      errors_ += fmt::format("{}:{}:1: ", source->getFilename().str(), source->getLine());
+      errors_ += std::format("{}:{}:1: ", source->getFilename().str(), source->getLine());
     }
-    errors_ += fmt::format("error: '{}' {}\n", name.str(), fault);
+    errors_ += std::format("error: '{}' {}\n", name.str(), fault);
   }
 
   const Target& target_;

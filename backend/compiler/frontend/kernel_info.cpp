@@ -1,9 +1,10 @@
 #include "frontend/kernel_info.h"
 
-#include <fmt/core.h>
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/IR/Constants.h>
 #include <llvm/IR/Function.h>
+
+#include <format>
 
 #include "frontend/layout.h"
 
@@ -51,11 +52,11 @@ std::string hintedTypeName(const llvm::MDNode& hint) {
 std::string attributesOf(const llvm::Function& kernel) {
   std::vector<std::string> attributes;
   if (const llvm::MDNode* hint = kernel.getMetadata("vec_type_hint")) {
-    attributes.push_back(fmt::format("vec_type_hint({})", hintedTypeName(*hint)));
+    attributes.push_back(std::format("vec_type_hint({})", hintedTypeName(*hint)));
   }
   for (const char* name : {"work_group_size_hint", "reqd_work_group_size"}) {
     if (const llvm::MDNode* size = kernel.getMetadata(name)) {
-      attributes.push_back(fmt::format("{}({},{},{})", name, numberAt(*size, 0), numberAt(*size, 1),
+      attributes.push_back(std::format("{}({},{},{})", name, numberAt(*size, 0), numberAt(*size, 1),
                                        numberAt(*size, 2)));
     }
   }

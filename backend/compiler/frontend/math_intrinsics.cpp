@@ -1,8 +1,9 @@
 #include "frontend/math_intrinsics.h"
 
-#include <fmt/core.h>
 #include <llvm/IR/InstrTypes.h>
 #include <llvm/IR/Module.h>
+
+#include <format>
 
 namespace cuttle {
 namespace {
@@ -16,7 +17,7 @@ std::string mangledParameters(const llvm::Function& function) {
   const llvm::Type* scalar = function.getReturnType()->getScalarType();
   std::string type = scalar->isHalfTy() ? "Dh" : scalar->isFloatTy() ? "f" : "d";
   const auto* vector = llvm::dyn_cast<llvm::FixedVectorType>(function.getReturnType());
-  if (vector != nullptr) type = fmt::format("Dv{}_{}", vector->getNumElements(), type);
+  if (vector != nullptr) type = std::format("Dv{}_{}", vector->getNumElements(), type);
   return function.arg_size() == 1 ? type : type + (vector != nullptr ? "S_" : type);
 }
 
@@ -28,7 +29,7 @@ void replaceMathIntrinsics(llvm::Module& module) {
     const llvm::StringRef name = intrinsic.getName().split('.').second.split('.').first;
     if (!llvm::is_contained(kLibraryMath, name)) continue;
     llvm::FunctionCallee builtin = module.getOrInsertFunction(
-        fmt::format("_Z{}{}{}", name.size(), name.str(), mangledParameters(intrinsic)),
+        std::format("_Z{}{}{}", name.size(), name.str(), mangledParameters(intrinsic)),
         intrinsic.getFunctionType());
     llvm::cast<llvm::Function>(builtin.getCallee())->setCallingConv(llvm::CallingConv::SPIR_FUNC);
     for (llvm::User* call : intrinsic.users()) {

@@ -2,7 +2,8 @@
 
 #include <clang/Lex/Preprocessor.h>
 #include <cuttle/language.h>
-#include <fmt/core.h>
+
+#include <format>
 
 namespace cuttle {
 namespace {
@@ -19,7 +20,7 @@ constexpr std::array kClangExtensions{"cl_clang_storage_class_specifiers", "__cl
 // work in 1.2 too, which is what a program gets without options.
 std::string deviceMacros() {
   std::string text;
-  const auto define = [&](std::string_view name) { text += fmt::format("#define {} 1\n", name); };
+  const auto define = [&](std::string_view name) { text += std::format("#define {} 1\n", name); };
   for (const NamedVersion& extension : kLanguageExtensions) {
     if (extension.name != "cl_ext_float_atomics") define(extension.name);
   }
@@ -45,7 +46,7 @@ std::string deviceMacros() {
 std::string wideningReinterpretations() {
   std::string text;
   for (const char* type : {"int", "uint", "float", "char4", "uchar4", "short2", "ushort2"}) {
-    text += fmt::format("#define as_{0}(x) __builtin_astype(+(x), {0})\n", type);
+    text += std::format("#define as_{0}(x) __builtin_astype(+(x), {0})\n", type);
   }
   return text;
 }
@@ -81,7 +82,7 @@ const std::string& preludeText() {
     all += kClangBaseHeader;
     all += "typedef const __typeof__(sampler_t) __const_sampler_t;\n";
     for (const char* extension : kClangExtensions) {
-      all += fmt::format("#pragma OPENCL EXTENSION {} : enable\n", extension);
+      all += std::format("#pragma OPENCL EXTENSION {} : enable\n", extension);
     }
     return all;
   }();
@@ -90,9 +91,9 @@ const std::string& preludeText() {
 
 void includePrelude(clang::Preprocessor& preprocessor, bool lax,
                     const std::set<std::string>& ownNames) {
-  std::string lines = fmt::format("#include \"{}\"\n", kPreludePath);
+  std::string lines = std::format("#include \"{}\"\n", kPreludePath);
   if (lax) lines += wideningReinterpretations();
-  for (const std::string& name : ownNames) lines += fmt::format("#undef {}\n", name);
+  for (const std::string& name : ownNames) lines += std::format("#undef {}\n", name);
   std::string predefines = preprocessor.getPredefines();
   preprocessor.setPredefines(predefines.insert(predefines.find("# 1 \"<command line>\""), lines));
   preprocessor.addPPCallbacks(std::make_unique<ReplaceableMacros>(preprocessor.getSourceManager()));

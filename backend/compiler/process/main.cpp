@@ -48,12 +48,12 @@ void limitResources() {
 
   static const std::string exhausted =
       failure(CL_BUILD_PROGRAM_FAILURE,
-              fmt::format("The compiler reached its memory limit of {} MiB (CUTTLE_COMPILER_MIB).",
+              std::format("The compiler reached its memory limit of {} MiB (CUTTLE_COMPILER_MIB).",
                           allowed / kMebibyte));
   llvm::install_out_of_memory_new_handler();
   llvm::install_bad_alloc_error_handler([](void*, const char*, bool) { replyAndEnd(exhausted); });
   llvm::install_fatal_error_handler([](void*, const char* reason, bool) {
-    replyAndEnd(failure(CL_BUILD_PROGRAM_FAILURE, fmt::format("The compiler failed: {}", reason)));
+    replyAndEnd(failure(CL_BUILD_PROGRAM_FAILURE, std::format("The compiler failed: {}", reason)));
   });
 
   // One heap that keeps its pages spares each request their faults.

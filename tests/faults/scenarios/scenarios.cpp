@@ -263,7 +263,7 @@ void releaseBehindWrite() try {
 // It ends as a program would, by way of exit handlers.
 [[noreturn]] void actAsChild(const Scenario& scenario) {
   expectRight(enqueue(scenario.queue, scenario.increment, {1}) < 0, "launch in a child");
-  expectRight(lastError().find("forked") != std::string::npos, "reason");
+  expectRight(lastError().contains("forked"), "reason");
   expectRight(clFinish(scenario.queue) < 0, "wait in a child");
   expectRight(statusOf(clCreateContext, nullptr, 1, &scenario.device, nullptr, nullptr) < 0,
               "context in a child");

@@ -1,6 +1,6 @@
 // Branches, calls, the stack, and the ends of threads.
 
-#include <fmt/core.h>
+#include <format>
 
 #include "instructions/lanes.h"
 
@@ -111,7 +111,7 @@ void decodeCall(Instruction& in) {
     function.callsIndirectly = true;
   } else {
     if (callee.symbol == nullptr || callee.symbol->role != Symbol::Role::Function) {
-      in.fail(fmt::format("names '{}', which is not a function", callee.name));
+      in.fail(std::format("names '{}', which is not a function", callee.name));
     }
     address = in.builder.constant(Row::Wide, kFunctionWindow + callee.symbol->place);
     function.callees.push_back(callee.symbol->place);

@@ -1,6 +1,6 @@
 // Checks addresses, and turns them into host pointers.
 
-#include <fmt/core.h>
+#include <format>
 
 #include "instructions/lanes.h"
 #include "instructions/memory.h"
@@ -70,7 +70,7 @@ Region regionAt(Warp& warp, U64 address, AccessShape shape) {
   const Space space = shape.space == Space::Generic ? spaceAt(address) : shape.space;
   warp.fault(
       kind, lane,
-      fmt::format("Its {} of {} bytes at the {} address {:#x} is {}.",
+      std::format("Its {} of {} bytes at the {} address {:#x} is {}.",
                   shape.access == Access::Read ? "read" : "write", shape.bytes,
                   kSpaces[static_cast<U32>(space)], address - windowOf(space, warp.grid.program),
                   kind == FaultKind::MisalignedAddress ? "misaligned" : "out of bounds"));

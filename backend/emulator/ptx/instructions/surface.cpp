@@ -1,9 +1,8 @@
 // suld and sust. A step leaves host pointers in the warp, and ordinary loads and stores use them.
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <cstring>
+#include <format>
 
 #include "instructions/floating.h"
 #include "instructions/lanes.h"
@@ -36,7 +35,7 @@ void runLocateTexel(Warp& warp, const Step& step) {
                                     coordinate(2)};
     const auto fail = [&](FaultKind kind, std::string_view problem) {
       warp.fault(kind, lane,
-                 fmt::format("Its surface access at byte {}, row {}, slice {} is {}.", wanted[0],
+                 std::format("Its surface access at byte {}, row {}, slice {} is {}.", wanted[0],
                              wanted[1], wanted[2], problem));
     };
     if (wanted[0] % bytes != 0) fail(FaultKind::MisalignedAddress, "misaligned");

@@ -41,7 +41,7 @@ U32 readChannel(const Texture& texture, const std::byte* texel, U32 channel) {
 
 Texel fetchTexel(const Texture& texture, const TexelIndex& index) {
   const Image& image = texture.image;
-  const bool outside = std::ranges::count(index, kOutside) != 0;
+  const bool outside = std::ranges::contains(index, kOutside);
   Texel texel{0, 0, 0, givesFloats(texture) ? toCell(1.0F) : 1};
   for (U32 channel = 0; channel < image.channels; ++channel) {
     if (outside) {

@@ -176,8 +176,7 @@ void decodePackedVideo(Instruction& in) {
   const std::string_view mask = in.operand(0).selector;
   Value result = accumulate ? readVideoPart(in, 3, 0) : in.read(3, typeOf<U32>);
   for (U32 element = 0; element < count; ++element) {
-    if (!mask.empty() && mask.find(static_cast<char>('0' + element)) == std::string_view::npos)
-      continue;
+    if (!mask.empty() && !mask.contains(static_cast<char>('0' + element))) continue;
     const U64 target = video::Part{static_cast<U8>(element * bits), bits, resultSigned}.encoded();
     Value value = in.apply(operation, {source(0, element), source(1, element)}, immediate);
     if (saturate) value = in.apply(scalar<video::clamped>, {value}, target);

@@ -73,7 +73,7 @@ class LoopGatherer {
       work.pop_back();
       if (position_[id] < start || std::exchange(loopOf_[id], header) == header) continue;
       last = std::max(last, position_[id]);
-      work.insert(work.end(), predecessors_[id].begin(), predecessors_[id].end());
+      work.append_range(predecessors_[id]);
     }
     std::stable_partition(order_.begin() + start, order_.begin() + last + 1,
                           [&](BlockId id) { return loopOf_[id] == header; });

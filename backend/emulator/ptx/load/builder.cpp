@@ -11,7 +11,7 @@ namespace {
 
 // These keep every offset within a Slot.
 constexpr std::size_t kMaxFunctionSize = 12'000'000;
-constexpr std::size_t kMaxConstantBytes = std::size_t{1} << 30;
+constexpr std::size_t kMaxConstantBytes = 1UZ << 30;
 
 }  // namespace
 
@@ -134,7 +134,7 @@ void Builder::finish() {
     } else if (!block.successors.empty()) {
       immediate = starts[block.successors.front()] | U64{starts[block.successors.back()]} << 32;
     }
-    function_.code.insert(function_.code.end(), block.steps.begin(), block.steps.end());
+    function_.code.append_range(block.steps);
   }
 }
 

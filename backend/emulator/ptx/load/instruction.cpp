@@ -1,8 +1,7 @@
 #include "load/instruction.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
+#include <format>
 
 #include "instructions/families.h"
 
@@ -126,7 +125,7 @@ bool Instruction::take(std::string_view modifier) {
 }
 
 bool Instruction::has(std::string_view modifier) const {
-  return std::ranges::count(modifiers_, modifier, &Modifier::text) != 0;
+  return std::ranges::contains(modifiers_, modifier, &Modifier::text);
 }
 
 std::optional<U32> Instruction::takeOneOf(std::initializer_list<std::string_view> choices) {
@@ -178,19 +177,19 @@ const Operand& Instruction::operand(std::size_t index) {
 std::span<const Operand> Instruction::elements(const Operand& operand, std::size_t count) const {
   std::span<const Operand> all(&operand, 1);
   if (operand.form == Operand::Form::List) all = operand.parts;
-  if (all.size() != count) fail(fmt::format("needs a vector of {}", count));
+  if (all.size() != count) fail(std::format("needs a vector of {}", count));
   return all;
 }
 
 void Instruction::checkFit(const Operand& operand, Type type, Fit fit) const {
   if (operand.form != Operand::Form::Register) {
     if (operand.name.empty() || operand.symbol != nullptr) fail("has an operand of the wrong kind");
-    fail(fmt::format("names '{}', which is not declared", operand.name));
+    fail(std::format("names '{}', which is not declared", operand.name));
   }
   const bool wider =
       fit == Fit::Loose && type.kind != Kind::Predicate && operand.type.bits > type.bits;
   if (operand.type.bits != type.bits && !wider) {
-    fail(fmt::format("cannot use '{}', which has {} bits", operand.name, operand.type.bits));
+    fail(std::format("cannot use '{}', which has {} bits", operand.name, operand.type.bits));
   }
 }
 
@@ -233,7 +232,7 @@ void Instruction::unknown() const { fail("is unknown"); }
 void Instruction::fail(std::string_view problem) const {
   std::string spelling(name_);
   for (const Modifier& modifier : modifiers_) spelling.append(".").append(modifier.text);
-  lexer_.fail(fmt::format("The instruction '{}' {}.", spelling, problem));
+  lexer_.fail(std::format("The instruction '{}' {}.", spelling, problem));
 }
 
 }  // namespace cuttle::ptx

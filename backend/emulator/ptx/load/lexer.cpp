@@ -1,10 +1,9 @@
 #include "load/lexer.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <bit>
 #include <charconv>
+#include <format>
 
 #include "ptx/module.h"
 
@@ -178,7 +177,7 @@ Number Lexer::literal(std::string_view text) const {
   } else {
     bits = parseWhole<U64>(text, text[0] == '0' ? 8 : 10);
   }
-  if (!bits) fail(fmt::format("'{:.40}' is not a number.", text));
+  if (!bits) fail(std::format("'{:.40}' is not a number.", text));
   return {type, *bits};
 }
 
@@ -231,7 +230,7 @@ U64 Lexer::integer() { return integral(expression()); }
 
 U32 Lexer::integerUpTo(U32 limit) {
   const U64 value = integral(literal(expect(TokenKind::Number)));
-  if (value > limit) fail(fmt::format("{} is over the limit of {}.", value, limit));
+  if (value > limit) fail(std::format("{} is over the limit of {}.", value, limit));
   return value;
 }
 
@@ -241,12 +240,12 @@ void Lexer::fail(std::string_view sentence) const { failAtLine(lastLine_, senten
 
 void Lexer::unexpected() const {
   if (at(TokenKind::End)) failAtLine(line_, "The text ends too early.");
-  failAtLine(line_, fmt::format("'{}{}' is not expected here.", at(TokenKind::Directive) ? "." : "",
+  failAtLine(line_, std::format("'{}{}' is not expected here.", at(TokenKind::Directive) ? "." : "",
                                 token_.text.substr(0, 40)));
 }
 
 void failAtLine(U32 line, std::string_view sentence) {
-  throw ParseError(fmt::format("PTX line {}: {}", line, sentence));
+  throw ParseError(std::format("PTX line {}: {}", line, sentence));
 }
 
 }  // namespace cuttle::ptx

@@ -1,6 +1,5 @@
-#include <fmt/core.h>
-
 #include <algorithm>
+#include <format>
 #include <unordered_map>
 
 #include "load/parser.h"
@@ -26,7 +25,7 @@ class KernelLinker {
 
  private:
   [[noreturn]] void refuse(std::string_view problem) const {
-    throw ParseError(fmt::format("The kernel '{}' {}.", kernel_.name, problem));
+    throw ParseError(std::format("The kernel '{}' {}.", kernel_.name, problem));
   }
 
   [[nodiscard]] const Function* callee(const Function& caller, std::size_t index) const {
@@ -60,10 +59,10 @@ class KernelLinker {
   }
 
   void finishFunction(const Function& function, U64 calleeBytes) {
-    if (!function.defined) refuse(fmt::format("calls '{}', which is not defined", function.name));
+    if (!function.defined) refuse(std::format("calls '{}', which is not defined", function.name));
     depths_[&function] = function.localBytes + calleeBytes;
     kernel_.needsStack |= function.allocates || !function.calls.empty();
-    shared_.insert(shared_.end(), function.sharedVariables.begin(), function.sharedVariables.end());
+    shared_.append_range(function.sharedVariables);
     registerBytes_ = std::max(registerBytes_, function.registerBytes);
   }
 

@@ -1,8 +1,7 @@
 #include "load/parser.h"
 
-#include <fmt/core.h>
-
 #include <charconv>
+#include <format>
 
 #include "load/instruction.h"
 #include "load/variables.h"
@@ -93,7 +92,7 @@ class Parser {
   U32 declaredFunction(std::string_view name) {
     const Symbol* symbol = symbols_.find(name);
     if (symbol == nullptr || symbol->role != Symbol::Role::Function) {
-      lexer_.fail(fmt::format("'{}' is not a function.", name));
+      lexer_.fail(std::format("'{}' is not a function.", name));
     }
     return symbol->place;
   }
@@ -158,7 +157,7 @@ class Parser {
     Function& function = program_.functions[declaredFunction(name)];
     if (lexer_.accept(";")) return;
     if (function.defined || function.isKernel != isKernel) {
-      lexer_.fail(fmt::format("'{}' is defined twice.", name));
+      lexer_.fail(std::format("'{}' is defined twice.", name));
     }
     function.defined = true;
 

@@ -1,9 +1,8 @@
 #include "load/symbols.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <charconv>
+#include <format>
 
 namespace cuttle::ptx {
 
@@ -19,14 +18,14 @@ void Symbols::close() {
   scopes_.pop_back();
   for (const auto& [name, inner] : labels) {
     if (inner.defined) continue;
-    if (atModuleScope()) lexer_.fail(fmt::format("The label '{}' is not defined.", name));
+    if (atModuleScope()) lexer_.fail(std::format("The label '{}' is not defined.", name));
     builder_->forward(inner.block, label(name));
   }
 }
 
 void Symbols::declare(std::string_view name, const Symbol& symbol) {
   if (!scopes_.back().symbols.try_emplace(name, symbol).second) {
-    lexer_.fail(fmt::format("'{}' is declared twice.", name));
+    lexer_.fail(std::format("'{}' is declared twice.", name));
   }
 }
 
@@ -43,7 +42,7 @@ void Symbols::declareRegister(std::string_view name, Type type, U32 elements) {
 
 void Symbols::declareRegisters(std::string_view prefix, U32 count, Type type, U32 elements) {
   if (!scopes_.back().ranges.try_emplace(prefix, count, type, elements).second) {
-    lexer_.fail(fmt::format("'{}' is declared twice.", prefix));
+    lexer_.fail(std::format("'{}' is declared twice.", prefix));
   }
 }
 
@@ -85,7 +84,7 @@ BlockId Symbols::label(std::string_view name) { return labelHere(name).block; }
 
 BlockId Symbols::defineLabel(std::string_view name) {
   Label& label = labelHere(name);
-  if (label.defined) lexer_.fail(fmt::format("The label '{}' is defined twice.", name));
+  if (label.defined) lexer_.fail(std::format("The label '{}' is defined twice.", name));
   label.defined = true;
   return label.block;
 }

@@ -1,10 +1,9 @@
 #include "load/variables.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <bit>
 #include <cstring>
+#include <format>
 
 namespace cuttle::ptx {
 namespace {
@@ -191,7 +190,7 @@ VariableParser::Relocation VariableParser::parseAddress() {
   }
   if (symbol == nullptr || symbol->role != Symbol::Role::Variable ||
       (symbol->space != Space::Global && symbol->space != Space::Constant)) {
-    lexer_.fail(fmt::format("'{}' is not a .global or .const variable.", name));
+    lexer_.fail(std::format("'{}' is not a .global or .const variable.", name));
   }
   return {.target = symbol->place + lexer_.offset(),
           .amongVariables = generic || symbol->space == Space::Global};

@@ -14,7 +14,7 @@ Grid::Grid(const Entry& entry, const Launch& launch, const Resources& resources)
       warps((threads + kLanes - 1) / kLanes),
       sharedBytes(entry.staticSharedBytes + launch.dynamicSharedBytes),
       localBytes(entry.frameBytes + (kernel.needsStack ? launch.stackBytes : 0)),
-      threadIds(std::size_t{3} * warps * kLanes) {
+      threadIds(3UZ * warps * kLanes) {
   // The copy is aligned for any load.
   parameters.reserve(entry.parameterBytes);
   std::copy_n(launch.parameters.data(), entry.parameterBytes, parameters.data());

@@ -1,9 +1,8 @@
 #include "run/warp.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <cstring>
+#include <format>
 
 #include "run/block.h"
 
@@ -39,7 +38,7 @@ Warp::Outcome Warp::run() {
     step->run(*this, *step);
   }
   if (paths_.empty()) return Outcome::Ended;
-  if (std::ranges::count(paths_, State::Yielded, &Path::state) != 0) {
+  if (std::ranges::contains(paths_, State::Yielded, &Path::state)) {
     setStates(State::Yielded, State::Ready);
     return Outcome::Yielded;
   }
@@ -234,7 +233,7 @@ void Warp::fault(FaultKind kind, unsigned lane, std::string_view problem) const 
   const std::size_t stride = grid.warps * kLanes;
   const U32 line = (next_ != nullptr ? next_ : paths_.front().next)[-1].line;
   throw FaultRaised{
-      {kind, fmt::format("Kernel '{}', PTX line {}, block ({}, {}, {}), thread ({}, {}, {}): {}",
+      {kind, std::format("Kernel '{}', PTX line {}, block ({}, {}, {}), thread ({}, {}, {}): {}",
                          grid.entry.name, line, block.id[0], block.id[1], block.id[2], id[0],
                          id[stride], id[2 * stride], problem)}};
 }
