@@ -6,6 +6,8 @@ namespace cuttle::test {
 namespace {
 
 [[maybe_unused]] const bool kHasFourDevices = emulateDevices(4);
+// On a slow machine any launch earns variants, which would be counted as assemblies.
+[[maybe_unused]] const bool kHasNoVariants = setenv("CUTTLE_SPECIALIZE", "0", 1) == 0;
 
 class DevicesTest : public ApiTest {
  public:
@@ -71,8 +73,8 @@ TEST_F(DevicesTest, DisjointSubBuffersAreWrittenAtOnce) {
   clSVMFree(context, arrived);
 }
 
-// `work` gets an option that defines NAME as a name never used before. Variants and other tests'
-// kernels are assembled in the background, and may spoil a count, so it gets several tries.
+// `work` gets an option that defines NAME as a name never used before. Other tests' kernels are
+// assembled in the background, and may spoil a count, so it gets several tries.
 void expectAssemblies(int expected, const auto& work) {
   int assembled = -1;
   for (int attempt = 0; attempt < 20 && assembled != expected; ++attempt) {
