@@ -7,6 +7,7 @@
 #include <climits>
 #include <cmath>
 #include <cstring>
+#include <format>
 
 #include "support/opencl_test.h"
 #include "tuning/random_kernel.h"
@@ -280,6 +281,39 @@ TEST_F(Identity, NansDoNotDependOnWhatIsFolded) {
       EXPECT_EQ(under(mode, text, options, work), expected) << mode << " " << options;
     }
   }
+}
+
+TEST_F(Identity, ANanKeepsItsPayloadWhenItsSignChanges) {
+  const auto expectExact = [&]<typename Bits>(const std::string& scalar, Bits given) {
+    constexpr Bits kSign = Bits{1} << (8 * sizeof(Bits) - 1);
+    const Bits positive = given & ~kSign;
+    for (const std::size_t lanes : {1, 2, 4}) {
+      const std::string text = std::format(R"(
+        #pragma OPENCL EXTENSION cl_khr_fp16 : enable
+        kernel void k(global {0}{1}* x, int n) {{
+          {0}{1} given = x[n], one = ({0})(n - 1);
+          x[0] = copysign(given, one);
+          x[1] = copysign(given, -one);
+          x[2] = fabs(given);
+          x[3] = -given;
+        }})",
+                                           scalar, lanes > 1 ? std::to_string(lanes) : "");
+      std::vector<Bits> expected(4 * lanes, positive);
+      std::fill_n(&expected[lanes], lanes, given);
+      const auto work = [&](cl_kernel code) {
+        const auto bits = buffer(std::vector(expected.size(), given));
+        run(code, {1}, bits, 2);
+        return read(bits);
+      };
+      for (const char* options : {"", "-cl-opt-disable"}) {
+        for (const char* mode : {"0", "always"}) {
+          EXPECT_EQ(under(mode, text, options, work), expected) << mode << " " << options << text;
+        }
+      }
+    }
+  };
+  expectExact("half", cl_ushort{0xFF45});
+  expectExact("float", cl_uint{0xFFF12345});
 }
 
 TEST_F(Identity, ADroppedProductKeepsADenormal) {

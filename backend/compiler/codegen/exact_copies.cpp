@@ -32,25 +32,34 @@ Value* changeSignBit(Instruction& change) {
   return builder.CreateBitCast(result, change.getType());
 }
 
-// LLVM's back end would turn such integer logic on a float into neg or abs.
-void hideSignMask(Value* value) {
-  using namespace PatternMatch;
-  Instruction* logic = nullptr;
-  const APInt* mask = nullptr;
-  if (!match(value, m_BitCast(m_CombineAnd(m_Instruction(logic),
-                                           m_BitwiseLogic(m_Value(), m_APInt(mask))))) ||
-      mask->getBitWidth() != value->getType()->getScalarSizeInBits() ||
-      !(mask->isSignMask() || mask->isMaxSignedValue())) {
-    return;
-  }
-  Builder builder(logic);
-  const unsigned bits = mask->getBitWidth();
+void hideMask(Instruction& logic, const APInt& mask) {
+  Builder builder(&logic);
+  const unsigned bits = mask.getBitWidth();
   Value* hidden = pureAssembly(builder, ("mov.b" + Twine(bits) + " $0, $1;").str(),
-                               bits == 16 ? "=h,h" : "=r,r", builder.getInt(*mask));
-  if (auto* vector = dyn_cast<VectorType>(logic->getType())) {
+                               bits == 16 ? "=h,h" : "=r,r", builder.getInt(mask));
+  if (auto* vector = dyn_cast<VectorType>(logic.getType())) {
     hidden = builder.CreateVectorSplat(vector->getElementCount(), hidden);
   }
-  logic->setOperand(1, hidden);
+  logic.setOperand(1, hidden);
+}
+
+// LLVM's back end would turn integer logic on a float's sign into neg or abs, also where it first
+// has to fold away the logic that follows.
+void hideSignMasks(BitCastInst& cast) {
+  using namespace PatternMatch;
+  SmallSetVector<Value*, 8> words;
+  words.insert(cast.getOperand(0));
+  for (std::size_t next = 0; next < words.size(); ++next) {
+    auto* logic = dyn_cast<Instruction>(words[next]);
+    if (logic == nullptr || !logic->isBitwiseLogicOp()) continue;
+    words.insert_range(logic->operand_values());
+    const APInt* mask = nullptr;
+    if (match(logic->getOperand(1), m_APInt(mask)) &&
+        mask->getBitWidth() == cast.getType()->getScalarSizeInBits() &&
+        (mask->isSignMask() || mask->isMaxSignedValue())) {
+      hideMask(*logic, *mask);
+    }
+  }
 }
 
 // The assembler turns `x > 1 ? 1 : x` into a minimum, but not `x > y ? y : x`.
@@ -86,8 +95,9 @@ void keepCopiesExact(Function& function, const KernelInfo& info, const CodeOptio
   });
   for (SelectInst* choice : choices) hideBound(*choice, info);
   for (Instruction* change : changes) {
-    // The back end keeps a copysign, unless it knows the sign.
+    // The back end keeps a copysign of floats, unless it knows the sign.
     if (intrinsicOf(change) == Intrinsic::copysign && options.optimize &&
+        change->getType()->getScalarType()->isFloatTy() &&
         !hasConstantLane(change->getOperand(1))) {
       continue;
     }
@@ -95,7 +105,7 @@ void keepCopiesExact(Function& function, const KernelInfo& info, const CodeOptio
     change->replaceUsesWithIf(exact, [](Use& use) { return !isArithmetic(use.getUser()); });
   }
   for (BitCastInst* cast : collect<BitCastInst>(function)) {
-    if (isFloatOrHalf(cast) && !all_of(cast->users(), isArithmetic)) hideSignMask(cast);
+    if (isFloatOrHalf(cast) && !all_of(cast->users(), isArithmetic)) hideSignMasks(*cast);
   }
 }
 
