@@ -117,7 +117,12 @@ class Stager::Job : public std::enable_shared_from_this<Job> {
     const std::unique_ptr<Lane, decltype(giveBack)> lane(stager_.takeLane(isCaller), giveBack);
     if (!lane) return;
     lane->prepare(stager_.context_, pieceBytes_);
-    from_.isOnHost() ? upload(*lane) : download(*lane);
+    try {
+      from_.isOnHost() ? upload(*lane) : download(*lane);
+    } catch (...) {
+      cuda().cuStreamSynchronize(lane->stream);  // A copy may still be using the lane's memory.
+      throw;
+    }
   }
 
   void upload(const Lane& lane) {
@@ -190,10 +195,6 @@ Stager::Lane* Stager::takeLane(bool mustHave) {
 }
 
 void Stager::returnLane(Lane* lane) {
-  // After a failure, a copy may still be using its memory.
-  if (std::uncaught_exceptions() > 0 && lane->stream != nullptr) {
-    cuda().cuStreamSynchronize(lane->stream);
-  }
   const std::lock_guard lock(mutex_);
   idleLanes_.push_back(lane);
   laneReturned_.notify_one();
