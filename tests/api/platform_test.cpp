@@ -69,7 +69,8 @@ TEST_F(PlatformTest, HasOnlyGpus) {
 
 TEST_F(PlatformTest, LeavesOnlyDirect3dOutOfTheDispatchTable) {
   constexpr int kDirect3dEntries = 16;
-  std::array<void*, sizeof(cl_icd_dispatch) / sizeof(void*)> entries{};
+  constexpr std::size_t kLastOfVersion3 = offsetof(cl_icd_dispatch, clSetContextDestructorCallback);
+  std::array<void*, kLastOfVersion3 / sizeof(void*) + 1> entries{};
   std::memcpy(entries.data(), *reinterpret_cast<void* const*>(device), sizeof entries);
   EXPECT_EQ(std::ranges::count(entries, nullptr), kDirect3dEntries);
 }
