@@ -72,6 +72,8 @@ void Issuer::guarded(Body body) noexcept {
     body();
   } catch (const std::exception& error) {
     fail(error);
+  } catch (const TaskPool::Abandoned&) {  // Only on a build thread.
+    fail(CudaError(CUDA_ERROR_DEINITIALIZED, "The process is ending."));
   }
 }
 

@@ -5,8 +5,6 @@
 namespace cuttle {
 namespace {
 
-struct Abandoned {};
-
 thread_local TaskPool* poolOfThread = nullptr;
 
 }  // namespace

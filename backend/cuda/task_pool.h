@@ -12,8 +12,10 @@ namespace cuttle {
 // or during exit, so whoever needs its result must be able to do the work itself.
 class TaskPool {
  public:
+  struct Abandoned {};  // No std::exception, so that nothing takes it for a failed build.
+
   // Marks work that the process must not end in. After stop() it ends a task instead, by throwing
-  // what no handler of errors catches. Outside a task it does nothing.
+  // Abandoned. Outside a task it does nothing.
   class Uninterrupted {
    public:
     Uninterrupted();
