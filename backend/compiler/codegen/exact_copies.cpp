@@ -45,17 +45,21 @@ void hideMask(Instruction& logic, const APInt& mask) {
 
 // LLVM's back end would turn integer logic on a float's sign into neg or abs, also where it first
 // has to fold away the logic that follows.
-void hideSignMasks(BitCastInst& cast) {
+void hideSignMasks(Function& function) {
   using namespace PatternMatch;
-  SmallSetVector<Value*, 8> words;
-  words.insert(cast.getOperand(0));
+  SmallSetVector<std::pair<Value*, unsigned>, 8> words;  // Each with the width of its float.
+  for (BitCastInst* cast : collect<BitCastInst>(function)) {
+    if (isFloatOrHalf(cast) && !all_of(cast->users(), isArithmetic)) {
+      words.insert({cast->getOperand(0), cast->getType()->getScalarSizeInBits()});
+    }
+  }
   for (std::size_t next = 0; next < words.size(); ++next) {
-    auto* logic = dyn_cast<Instruction>(words[next]);
+    const auto [word, bits] = words[next];
+    auto* logic = dyn_cast<Instruction>(word);
     if (logic == nullptr || !logic->isBitwiseLogicOp()) continue;
-    words.insert_range(logic->operand_values());
+    for (Value* operand : logic->operand_values()) words.insert({operand, bits});
     const APInt* mask = nullptr;
-    if (match(logic->getOperand(1), m_APInt(mask)) &&
-        mask->getBitWidth() == cast.getType()->getScalarSizeInBits() &&
+    if (match(logic->getOperand(1), m_APInt(mask)) && mask->getBitWidth() == bits &&
         (mask->isSignMask() || mask->isMaxSignedValue())) {
       hideMask(*logic, *mask);
     }
@@ -104,9 +108,7 @@ void keepCopiesExact(Function& function, const KernelInfo& info, const CodeOptio
     Value* exact = changeSignBit(*change);
     change->replaceUsesWithIf(exact, [](Use& use) { return !isArithmetic(use.getUser()); });
   }
-  for (BitCastInst* cast : collect<BitCastInst>(function)) {
-    if (isFloatOrHalf(cast) && !all_of(cast->users(), isArithmetic)) hideSignMasks(*cast);
-  }
+  hideSignMasks(function);
 }
 
 }  // namespace cuttle::codegen
