@@ -10,12 +10,12 @@ constexpr const char* kNeutralSum = "0f80000000;";
 constexpr const char* kObscuring = "shr.u32";
 
 Generated withBody(const std::string& type, const std::string& body,
-                   const Specialization& specialization = {}) {
+                   const Specialization& specialization = {}, const std::string& options = "") {
   return Generated("#pragma OPENCL EXTENSION cl_khr_fp16 : enable\ntypedef " + type +
                        " T; kernel void k(global T* x, global const T* y, int n) {"
                        " int i = get_global_id(0); " +
                        body + " }",
-                   specialization);
+                   specialization, options);
 }
 
 TEST(NanBits, OrdinaryArithmeticPaysNothing) {
@@ -54,6 +54,14 @@ TEST(NanBits, ABoundIsHiddenOnlyWhereAMinimumWouldChangeANan) {
         "T p = x[i] * y[i]; x[i] = p > 2 ? 2 : p;", "x[i] += y[i] > 2 ? 2 : y[i];"}) {
     EXPECT_EQ(withBody("float", body).count(kObscuring), 0) << body;
   }
+}
+
+TEST(NanBits, WithoutOptimisationAnyBoundIsHidden) {
+  const auto hidden = [](const char* body) {
+    return withBody("float", body, {}, "-cl-opt-disable").count("xor.b32");
+  };
+  EXPECT_EQ(hidden("float a = y[i], b = x[i]; x[i] = a > b ? b : a;"), 1);
+  EXPECT_EQ(hidden("float a = y[i], b = x[i]; x[i] = n > 2 ? b : a;"), 0);
 }
 
 }  // namespace

@@ -67,13 +67,15 @@ void hideSignMasks(Function& function) {
 }
 
 // The assembler turns `x > 1 ? 1 : x` into a minimum, but not `x > y ? y : x`.
-void hideBound(SelectInst& choice, const KernelInfo& info) {
+void hideBound(SelectInst& choice, const KernelInfo& info, const CodeOptions& options) {
   const auto* test = dyn_cast<FCmpInst>(choice.getCondition());
   if (test == nullptr) return;
   for (const unsigned side : {1, 2}) {
     Value* bound = choice.getOperand(side);
     Value* other = choice.getOperand(3 - side);
     const auto invitesMinimum = [&](unsigned lane) {
+      // Without optimisation, the assembler may find constants that are not in sight here.
+      if (!options.optimize) return true;
       const ConstantFP* constant = constantInLane(bound, lane);
       return constant != nullptr && !constant->isZero() && !hasOnlyOneNan(other, lane);
     };
@@ -97,7 +99,7 @@ void keepCopiesExact(Function& function, const KernelInfo& info, const CodeOptio
     if (auto* choice = dyn_cast<SelectInst>(use)) choices.insert(choice);
     return false;
   });
-  for (SelectInst* choice : choices) hideBound(*choice, info);
+  for (SelectInst* choice : choices) hideBound(*choice, info, options);
   for (Instruction* change : changes) {
     // The back end keeps a copysign of floats, unless it knows the sign.
     if (intrinsicOf(change) == Intrinsic::copysign && options.optimize &&
