@@ -1,6 +1,7 @@
 #include "utility_kernels.h"
 
 #include <bit>
+#include <numeric>
 
 #include "assembler.h"
 #include "context.h"
@@ -47,6 +48,11 @@ CUfunction functionIn(CUmodule module, const char* name) {
   return function;
 }
 
+// The pattern's size is a power of two.
+void repeat(std::span<const std::byte> pattern, std::span<std::byte> to) {
+  for (std::size_t at = 0; at < to.size(); ++at) to[at] = pattern[at & (pattern.size() - 1)];
+}
+
 }  // namespace
 
 UtilityKernels::UtilityKernels(Context& context) : context_(context) {
@@ -88,9 +94,7 @@ Grid UtilityKernels::fill(const Place& to, const Size3& extent,
   } parameters{{to, extent, 0}, {}};
   static_assert(sizeof parameters == kFillParameterBytes);
   parameters.box.patternMask = pattern.size() - 1;
-  for (std::size_t at = 0; at < parameters.pattern.size(); ++at) {
-    parameters.pattern[at] = pattern[at & (pattern.size() - 1)];
-  }
+  repeat(pattern, parameters.pattern);
   Grid grid = gridOver(parameters.box, to, extent);
   grid.function = fill_;
   grid.setParameters(parameters);
@@ -104,16 +108,18 @@ Grid UtilityKernels::fill(CudaImage& image, const Place& to, const Size3& extent
   constexpr std::size_t kTileBytes = 64;
   struct {
     Box box;
-    std::array<std::byte, 16> pixel;
+    std::array<std::byte, 16> pixels;
     Size3 origin;
   } parameters{{to, extent, 0}, {}, to.origin};
   static_assert(sizeof parameters == kImageFillParameterBytes);
   parameters.box.to = image.storage();
-  parameters.box.elementBytes = pixel.size();
-  std::ranges::copy(pixel, parameters.pixel.begin());
-  Grid grid = gridOver(
-      parameters.box, to, extent,
-      extent[1] > 1 ? std::min<std::size_t>(kTileBytes / pixel.size(), 16) : kBlockThreads);
+  // A surface is addressed in bytes, so one aligned store may cover several pixels.
+  const std::size_t storeBytes = std::gcd(to.origin[0] | extent[0], parameters.pixels.size());
+  parameters.box.elementBytes = storeBytes;
+  repeat(pixel, parameters.pixels);
+  Grid grid =
+      gridOver(parameters.box, to, extent,
+               extent[1] > 1 ? std::min<std::size_t>(kTileBytes / storeBytes, 16) : kBlockThreads);
   grid.blocks[1] = (grid.blocks[1] + kRowsAThread - 1) / kRowsAThread;
   grid.mayOverlap = false;
   grid.setParameters(parameters);

@@ -105,7 +105,7 @@ constexpr std::string_view kStoreToMemory = R"(
   @%is1 st.global.u8 [%target], %v0;
 )";
 
-// The pixel and then the box's origin follow the box.
+// 16 bytes of pixels and then the box's origin follow the box.
 constexpr std::string_view kLoadPixel = R"(
   ld.param.v4.u32 {%v0, %v1, %v2, %v3}, [block+64];
   ld.param.u64 %wide, [block+80];

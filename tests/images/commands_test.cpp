@@ -160,6 +160,23 @@ TEST_F(ImageTest, KernelsSeeEverySize) {
   EXPECT_EQ(read(out), (std::vector{2, 3, 4, 0, 5, 6, 7, 9, 6, 4}));
 }
 
+// A span's alignment decides how many pixels one store covers.
+TEST_F(ImageTest, FillsSpansOfEveryAlignment) {
+  constexpr std::size_t kWidth = 40;
+  auto expected = counting<cl_uchar>(2 * kWidth);
+  const Memory plane = image({CL_MEM_OBJECT_IMAGE2D, kWidth, 2}, {CL_R, CL_UNSIGNED_INT8},
+                             CL_MEM_COPY_HOST_PTR, expected.data());
+  cl_uint color[] = {100, 0, 0, 0};
+  for (const std::size_t first : {0, 1, 2, 4, 8, 16}) {
+    for (const std::size_t count : {1, 2, 4, 8, 16, 24}) {
+      std::fill_n(&expected[first], count, ++color[0]);
+      check(clEnqueueFillImage(queue, plane, color, Triple{first, 0, 0}.data(),
+                               Triple{count, 1, 1}.data(), 0, nullptr, nullptr));
+      ASSERT_EQ(contents<cl_uchar>(plane, {kWidth, 2, 1}), expected) << first << " " << count;
+    }
+  }
+}
+
 TEST_F(ImageTest, MapsTheApplicationsOwnMemoryWithItsPitches) {
   auto host = counting<cl_uint>(24, 0);
   const Memory volume = image({CL_MEM_OBJECT_IMAGE3D, 3, 2, 2, 0, 16, 48}, kRedUint,
