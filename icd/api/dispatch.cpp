@@ -68,7 +68,7 @@
   X(clUpdateMutableCommandsKHR) X(clGetSemaphoreHandleForTypeKHR) \
   X(clEnqueueAcquireExternalMemObjectsKHR) X(clEnqueueReleaseExternalMemObjectsKHR) \
   X(clGetDeviceFreeMemoryCUTTLE) X(clGetKernelResourcesCUTTLE) X(clGetBufferPointerCUTTLE) \
-  X(clCreateBufferFromPointerCUTTLE) X(clEnqueueCudaWorkCUTTLE)
+  X(clCreateBufferFromPointerCUTTLE) X(clEnqueueCudaWorkCUTTLE) X(clReImportSemaphoreSyncFdKHR)
 // clang-format on
 
 namespace cuttle::icd {

@@ -181,6 +181,17 @@ cl_int clGetSemaphoreHandleForTypeKHR(cl_semaphore_khr semaphore, cl_device_id d
   });
 }
 
+// Programs ask for this function whichever handle type they use.
+cl_int clReImportSemaphoreSyncFdKHR(cl_semaphore_khr semaphore,
+                                    cl_semaphore_reimport_properties_khr* /*properties*/,
+                                    int /*file*/) {
+  return guard(semaphore, [&] {
+    unwrap<Semaphore>(semaphore);
+    throw Error(CL_INVALID_SEMAPHORE_KHR,
+                "The semaphore was not made from a sync file, which Cuttle does not import.");
+  });
+}
+
 cl_int clEnqueueWaitSemaphoresKHR(cl_command_queue queue, cl_uint count,
                                   const cl_semaphore_khr* semaphores,
                                   const cl_semaphore_payload_khr* /*payloads*/, cl_uint waitCount,

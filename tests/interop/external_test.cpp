@@ -147,6 +147,11 @@ TEST_F(ExternalTest, ARefusedImportLeavesTheFileOpen) {
   EXPECT_EQ(acquire(zeros<int>(1)), CL_INVALID_MEM_OBJECT);
 }
 
+TEST_F(ExternalTest, NoSemaphoreTakesASyncFile) {
+  EXPECT_EQ(EXTENSION(clReImportSemaphoreSyncFdKHR)(semaphore({}), nullptr, -1),
+            CL_INVALID_SEMAPHORE_KHR);
+}
+
 TEST_F(ExternalTest, AnExportedSemaphoreOrdersTheQueueThatImportsIt) {
   if (query<std::vector<cl_uint>>(clGetDeviceInfo, device,
                                   CL_DEVICE_SEMAPHORE_EXPORT_HANDLE_TYPES_KHR)
