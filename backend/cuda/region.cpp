@@ -1,6 +1,6 @@
 #include "region.h"
 
-#include <emmintrin.h>
+#include <immintrin.h>
 
 #include <cstring>
 
@@ -30,7 +30,9 @@ bool slicesFitCuda(const Place& place) {
   return place.kind == Place::Kind::Array || place.slicePitch % place.rowPitch == 0;
 }
 
-void streamBytes(std::byte* to, const std::byte* from, std::size_t bytes) {
+// A processor without cldemote takes it for a no-op.
+[[gnu::target("cldemote")]] void streamBytes(std::byte* to, const std::byte* from,
+                                             std::size_t bytes, bool evicts) {
   constexpr std::size_t kLine = 64;
   constexpr std::size_t kPage = 4096;
   const std::size_t head = std::min(bytes, -reinterpret_cast<std::uintptr_t>(to) % kLine);
@@ -45,6 +47,7 @@ void streamBytes(std::byte* to, const std::byte* from, std::size_t bytes) {
     for (int part = 0; part < 4; ++part) {
       _mm_stream_si128(target + part, _mm_loadu_si128(source + part));
     }
+    if (evicts) _cldemote(const_cast<std::byte*>(from + done));
   }
   std::memcpy(to + done, from + done, bytes - done);
 }
@@ -171,14 +174,14 @@ void copyOnHost(const Place& from, const Place& to, const Size3& extent, Stores 
     for (std::size_t y = 0; y < extent[1]; ++y) {
       std::byte* target = to.at({0, y, z}).host();
       const std::byte* source = from.at({0, y, z}).host();
-      if (stores == Stores::Streaming) {
-        streamBytes(target, source, extent[0]);
+      if (stores != Stores::Cached) {
+        streamBytes(target, source, extent[0], stores == Stores::StreamingAndEvicting);
       } else {
         std::memmove(target, source, extent[0]);
       }
     }
   }
-  if (stores == Stores::Streaming) _mm_sfence();
+  if (stores != Stores::Cached) _mm_sfence();
 }
 
 }  // namespace cuttle

@@ -60,7 +60,8 @@ class Pieces {
 void copyInStream(const Place& from, const Place& to, const Size3& extent, CUstream stream);
 
 // Streaming stores pass the CPU's caches by, which pays for more data than those hold.
-enum class Stores : std::uint8_t { Cached, Streaming };
+// Evicting also moves the source out of the core's own cache.
+enum class Stores : std::uint8_t { Cached, Streaming, StreamingAndEvicting };
 void copyOnHost(const Place& from, const Place& to, const Size3& extent,
                 Stores stores = Stores::Cached);
 

@@ -20,6 +20,7 @@ constexpr std::size_t kMostLanes = 16;  // With two slots each: 64 MiB a device.
 // Pinning a byte takes as long as moving many, so the lanes grow only as the traffic pays for them.
 constexpr std::size_t kBytesMovedPerBytePinned = 16;
 constexpr unsigned kMostCopyThreads = 16;
+constexpr std::size_t kThreadsWorthEvicting = 8;
 
 unsigned copyThreadCount() {
   static const unsigned count = std::min(usableCores(), kMostCopyThreads);
@@ -29,6 +30,14 @@ unsigned copyThreadCount() {
 TaskPool& copyThreads() {
   static TaskPool& pool = *new TaskPool("cuttle-copy", copyThreadCount());
   return pool;
+}
+
+// The device writes at half speed into a slot that a core still has in its cache. Evicting slows
+// each thread, so it pays only where there are enough to fill the bus anyway.
+Stores storesFor(const Place& from, std::size_t bytes, std::size_t threads) {
+  if (bytes < kBytesWorthStreaming) return Stores::Cached;
+  return !from.isOnHost() && threads >= kThreadsWorthEvicting ? Stores::StreamingAndEvicting
+                                                              : Stores::Streaming;
 }
 
 }  // namespace
@@ -69,7 +78,7 @@ class Stager::Job : public std::enable_shared_from_this<Job> {
         to_(to),
         pieceBytes_(pieceBytes),
         pieces_(extent, pieceBytes),
-        stores_(volume(extent) >= kBytesWorthStreaming ? Stores::Streaming : Stores::Cached),
+        stores_(storesFor(from, volume(extent), threads)),
         vacancies_(static_cast<int>(threads) - 1) {}
 
   void run() {
