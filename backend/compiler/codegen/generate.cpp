@@ -218,6 +218,7 @@ class Generator {
       keepCopiesExact(function, info_, options_);
       settleNans(function, options_);
       revealApproximateOperands(function, info_);
+      multiplyBySignBits(function);
       packHalfSplats(function, architecture_);
       gatherWarpsAtBarriers(function);
     });

@@ -137,6 +137,8 @@ void revealRepeatedAddends(Function& function);
 void keepCopiesExact(Function& function, const KernelInfo& info, const CodeOptions& options);
 // Turns the marks of markNans into instructions, where the GPU's arithmetic does not do their work.
 void settleNans(Function& function, const CodeOptions& options);
+// Replaces an addend that a sign chooses from two constants with arithmetic on the sign bit.
+void multiplyBySignBits(Function& function);
 // Gives half vectors with equal lanes a register of their own, where that makes their uses faster.
 void packHalfSplats(Function& function, std::uint32_t architecture);
 // Undoes hideApproximateOperands, in a way that the assembler cannot fold either.
