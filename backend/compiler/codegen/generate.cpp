@@ -231,7 +231,7 @@ class Generator {
     finishEntry(*kernel_, info_, specialization_, options_);
     if (keepsLines_) describeLines(*module_);
     code_.entry = kernel_->getName();
-    code_.ptx = splitPackedSums(machine_.emitPtx(*module_));
+    code_.ptx = narrowStoredValues(splitPackedSums(machine_.emitPtx(*module_)));
   }
 
   CodeOptions options_;

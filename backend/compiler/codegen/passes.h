@@ -162,7 +162,8 @@ void finishEntry(Function& kernel, const KernelInfo& info, const Specialization&
                  const CodeOptions& options);
 // Makes the PTX name the lines that keepOnlyLines left.
 void describeLines(llvm::Module& module);
-// Works around a fault of the assembler.
+// These work around faults of the assembler.
 std::string splitPackedSums(StringRef ptx);
+std::string narrowStoredValues(StringRef ptx);
 
 }  // namespace cuttle::codegen
