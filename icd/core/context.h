@@ -54,6 +54,7 @@ class Context : public Counted<Context, cl_context, ObjectType::Context> {
   // For events that are in no stream yet. Sharing them keeps an event small.
   std::mutex eventMutex;
   std::condition_variable eventIssued;
+  std::atomic<unsigned> releasingThreads = 0;  // Those that run the followers of an event.
 
  private:
   std::vector<Device*> devices_;

@@ -8,18 +8,24 @@
 namespace cuttle::icd {
 namespace {
 
+thread_local std::deque<Task>* runningTasks = nullptr;
+
 // Tasks issue events, which release more tasks. A chain of any length runs in one loop.
-void runWithoutNesting(std::vector<Task> tasks) {
-  thread_local std::deque<Task>* running = nullptr;
-  if (running != nullptr) {
-    std::ranges::move(tasks, std::back_inserter(*running));
+void runWithoutNesting(std::vector<Task> tasks, Context& context) {
+  if (runningTasks != nullptr) {
+    std::ranges::move(tasks, std::back_inserter(*runningTasks));
     return;
   }
   if (tasks.empty()) return;
   std::deque<Task> backlog(std::move_iterator(tasks.begin()), std::move_iterator(tasks.end()));
-  running = &backlog;
-  const std::unique_ptr<std::deque<Task>, void (*)(std::deque<Task>*)> reset(
-      running, [](std::deque<Task>*) { running = nullptr; });
+  runningTasks = &backlog;
+  ++context.releasingThreads;
+  const std::unique_ptr<Context, void (*)(Context*)> reset(&context, [](Context* owner) {
+    runningTasks = nullptr;
+    const std::lock_guard lock(owner->eventMutex);
+    --owner->releasingThreads;
+    owner->eventIssued.notify_all();
+  });
   for (; !backlog.empty(); backlog.pop_front()) std::exchange(backlog.front(), nullptr)();
 }
 
@@ -55,6 +61,13 @@ cl_int Event::wait() {
   }
   const cl_int known = knownStatus();
   return known <= CL_COMPLETE ? known : remember(queue_->stream()->wait(sequence()));
+}
+
+void Event::waitWhileReleasing() {
+  if (runningTasks != nullptr) return;
+  std::unique_lock lock(context().eventMutex);
+  context().eventIssued.wait(lock,
+                             [this] { return isIssued() || context().releasingThreads == 0; });
 }
 
 void Event::whenIssued(Task task) {
@@ -99,7 +112,7 @@ void Event::announce(std::unique_lock<std::mutex> lock) {
   std::vector<Task> followers = std::exchange(followers_, {});
   lock.unlock();
   context().eventIssued.notify_all();
-  runWithoutNesting(std::move(followers));
+  runWithoutNesting(std::move(followers), context());
 }
 
 void Event::issue(Sequence sequence) {

@@ -33,6 +33,8 @@ class Event : public Counted<Event, cl_event, ObjectType::Event> {
   cl_int status();
   // Returns its final status.
   cl_int wait();
+  // Waits for it to be issued, but only while other threads are releasing held commands.
+  void waitWhileReleasing();
 
   // Runs the task on the thread that issues the event, or at once if it is issued.
   void whenIssued(Task task);

@@ -20,6 +20,8 @@ struct Queue::Held {
 
 namespace {
 
+constexpr std::uint64_t kHoldsBetweenWaits = 1024;
+
 bool hasFailed(const Event* event) { return event->knownStatus() < 0; }
 
 void requireSuccess(cl_int status, std::span<Event* const> waits) {
@@ -179,6 +181,9 @@ Ref<Event> Queue::hold(const Submission& submission, std::unique_lock<std::mutex
       if (--held->unissued == 0) runHeld(*held);
     });
   }
+  // A program that enqueues faster than its commands are released would keep the queue held for
+  // good.
+  if (held->number % kHoldsBetweenWaits == 0) event->waitWhileReleasing();
   return event;
 }
 

@@ -52,6 +52,27 @@ TEST_F(Backlog, MayHoldMoreTimedMarkersThanSignalSlots) {
   EXPECT_EQ(clFinish(profiled), CL_SUCCESS);
 }
 
+TEST_F(Backlog, OfHeldCommandsDoesNotGrowWhileItIsReleased) {
+  const auto mark = [&](std::size_t count) {
+    Event last;
+    while (--count > 0) check(clEnqueueMarkerWithWaitList(queue, 0, {}, {}));
+    check(clEnqueueMarkerWithWaitList(queue, 0, {}, last.out()));
+    return last;
+  };
+  const auto isHeld = [](const Event& event) {
+    return query<cl_int>(clGetEventInfo, event, CL_EVENT_COMMAND_EXECUTION_STATUS) == CL_QUEUED;
+  };
+  const auto gate = create<Event>(clCreateUserEvent, context);
+  check(clEnqueueMarkerWithWaitList(queue, 1, gate.address(), {}));
+  const Event first = mark(1);
+  const Event last = mark(50'000);
+  const std::jthread releaser([&] { clSetUserEventStatus(gate, CL_COMPLETE); });
+  while (isHeld(first)) std::this_thread::yield();
+  mark(1024);
+  EXPECT_FALSE(isHeld(last));
+  check(clFinish(queue));
+}
+
 TEST_F(Backlog, KeepsTheMemoryOfAReadMappingUntilItsUnmap) {
   const std::vector<int> values(3000, 7);
   const Queue other = makeQueue();
