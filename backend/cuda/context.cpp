@@ -35,7 +35,7 @@ void Context::allocateOrThrow(std::size_t bytes, const std::function<CUresult()>
   }
   if (result == CUDA_ERROR_OUT_OF_MEMORY) {
     throw Error(CL_MEM_OBJECT_ALLOCATION_FAILURE, "{} bytes were asked for, and {} has {} free.",
-                bytes, attributes_.name, unusedMemory());
+                bytes, attributes_.name, managedBudget_.left());
   }
   check(result);
 }

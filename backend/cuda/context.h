@@ -8,6 +8,7 @@
 #include "housekeeper.h"
 #include "idle_gate.h"
 #include "lazy.h"
+#include "managed_budget.h"
 #include "memory_pool.h"
 #include "notifier.h"
 #include "stager.h"
@@ -30,6 +31,7 @@ class Context {
 
   MemoryPool& pool(MemoryKind kind) { return pools_[std::to_underlying(kind)]; }
   std::span<MemoryPool> pools() { return pools_; }
+  ManagedBudget& managedBudget() { return managedBudget_; }
   Housekeeper& housekeeper() { return housekeeper_; }
   StreamSet& streams() { return streams_; }
   IdleGate& idleGate() { return idleGate_; }
@@ -82,6 +84,7 @@ class Context {
   const Target& target_;
   std::array<MemoryPool, 3> pools_{
       {{*this, MemoryKind::Device}, {*this, MemoryKind::Pinned}, {*this, MemoryKind::Shared}}};
+  ManagedBudget managedBudget_{*this};
   Housekeeper housekeeper_{*this};
   StreamSet streams_{*this};
   IdleGate idleGate_{streams_};

@@ -42,7 +42,7 @@ class CudaDevice final : public Device {
 
   std::size_t freeMemory() override {
     context().housekeeper().releaseAll();
-    return context().unusedMemory();
+    return context().managedBudget().left();
   }
   [[nodiscard]] std::uint64_t clock() const override { return hostNow(); }
 

@@ -83,17 +83,21 @@ std::optional<MemoryPool::Block> MemoryPool::reuse(std::size_t bytes) {
 MemoryPool::Block MemoryPool::allocate(std::size_t bytes, Waiting waiting) {
   const CurrentContext current(context_.handle());
   CUdeviceptr address = 0;
-  const auto attempt = [&] {
+  const auto askCuda = [&] {
     if (kind_ == MemoryKind::Device) return cuda().cuMemAlloc(&address, bytes);
     if (kind_ == MemoryKind::Shared) {
-      // Managed memory can be oversubscribed, which can hang the GPU.
-      if (bytes > context_.unusedMemory()) return CUDA_ERROR_OUT_OF_MEMORY;
       return cuda().cuMemAllocManaged(&address, bytes, CU_MEM_ATTACH_GLOBAL);
     }
     void* pinned = nullptr;
     const CUresult result =
         cuda().cuMemHostAlloc(&pinned, bytes, CU_MEMHOSTALLOC_PORTABLE | CU_MEMHOSTALLOC_DEVICEMAP);
     address = reinterpret_cast<CUdeviceptr>(pinned);
+    return result;
+  };
+  const auto attempt = [&] {
+    if (!context_.managedBudget().take(kind_, bytes)) return CUDA_ERROR_OUT_OF_MEMORY;
+    const CUresult result = askCuda();
+    if (result != CUDA_SUCCESS) context_.managedBudget().giveBack(kind_, bytes);
     return result;
   };
   context_.allocateOrThrow(bytes, attempt, waiting);
@@ -140,6 +144,7 @@ void MemoryPool::trim(Nanoseconds time, Waiting waiting) {
     } else {
       cuda().cuMemFree(block.address);
     }
+    context_.managedBudget().giveBack(kind_, block.bytes);
   }
 }
 

@@ -44,6 +44,20 @@ TEST_F(SvmTest, FineMemoryNeedsNoMapAndHoldsPointers) {
   EXPECT_EQ(value[0], 5);
 }
 
+TEST_F(SvmTest, UntouchedFineMemoryCountsAgainstTheDevice) {
+  if (!onEmulator()) GTEST_SKIP() << "Other programs would be left without memory.";
+  const std::size_t third = query<cl_ulong>(clGetDeviceInfo, device, CL_DEVICE_GLOBAL_MEM_SIZE) / 3;
+  const std::size_t bytes = third + (1 << 20);
+  const auto fine = [&] { return clSVMAlloc(context, CL_MEM_SVM_FINE_GRAIN_BUFFER, bytes, 0); };
+  const std::array held{fine(), fine()};
+  EXPECT_THAT(held, Each(testing::NotNull()));
+  EXPECT_EQ(fine(), nullptr);
+  EXPECT_EQ(statusOf(clCreateBuffer, context, 0, bytes, nullptr), CL_MEM_OBJECT_ALLOCATION_FAILURE);
+  clSVMFree(context, held[0]);
+  EXPECT_EQ(statusOf(clCreateBuffer, context, 0, bytes, nullptr), CL_SUCCESS);
+  clSVMFree(context, held[1]);
+}
+
 TEST_F(SvmTest, ABufferOverSvmIsTheSameMemory) {
   const auto values = allocate(4);
   const Buffer<int> upper{
