@@ -70,10 +70,12 @@ TEST_F(Binary, OfPtxThatCannotRunIsRefused) {
        {".address_size 32", ".entry k(.param .texref image) {}", ".entry k() { ret;",
         ".func f() { mov.b32 %r, %envreg3; }",
         "\n.global .u32 n; .entry a() { st.global.u32 [n], 1; } .entry b() { mov.u64 %r, n; }"}) {
-    EXPECT_EQ(codeThrownBy([&] { fromProgramBinary(std::string(".version 7.0 ") + text); }),
+    EXPECT_EQ(codeThrownBy(
+                  [&] { fromProgramBinary(std::string(".version 7.0 .address_size 64 ") + text); }),
               CL_INVALID_BINARY)
         << text;
   }
+  EXPECT_EQ(codeThrownBy([] { fromProgramBinary(".version 7.0\n"); }), CL_INVALID_BINARY);
 }
 
 TEST_F(Binary, OfDamagedPtxIsAdaptedOrRefused) {

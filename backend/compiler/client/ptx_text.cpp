@@ -54,20 +54,22 @@ class PtxSignatureReader {
   explicit PtxSignatureReader(PtxText& ptx) : ptx_(ptx) {}
 
   void read() {
+    bool hasWideAddresses = false;
     while (at_ < ptx_.tokens.size()) {
       const std::size_t begin = at_;
       accept(".visible");
       const std::string_view word = take();
       if (word == ".entry") {
         readEntry(begin);
-      } else if (word == ".address_size" && take() != "64") {
-        throw Error(CL_INVALID_BINARY, "The PTX is not for 64-bit addresses.");
+      } else if (word == ".address_size") {
+        hasWideAddresses = take() == "64";
       } else if (word.starts_with("%envreg")) {
         throw Error(CL_INVALID_BINARY, "The PTX asks for work-item ids outside a kernel's body.");
       } else if (word == ".global" && ptx_.tokens[begin].space.ends_with('\n')) {
         readVariable();
       }
     }
+    if (!hasWideAddresses) throw Error(CL_INVALID_BINARY, "The PTX lacks .address_size 64.");
     refuseSharedVariables();
   }
 
