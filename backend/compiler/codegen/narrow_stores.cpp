@@ -50,7 +50,7 @@ void appendStatement(StringRef statement, std::string& result) {
   }
 
   const auto upTo = [&](StringRef part) {
-    return StringRef(statement.data(), part.data() - statement.data());
+    return statement.take_front(part.begin() - statement.begin());
   };
   const StringRef guard = lastWord(upTo(opcode));
   const StringRef before = upTo(guard.starts_with("@") ? guard : opcode);
