@@ -54,7 +54,7 @@ TEST_F(SvmTest, UntouchedFineMemoryCountsAgainstTheDevice) {
   EXPECT_EQ(fine(), nullptr);
   EXPECT_EQ(statusOf(clCreateBuffer, context, 0, bytes, nullptr), CL_MEM_OBJECT_ALLOCATION_FAILURE);
   clSVMFree(context, held[0]);
-  EXPECT_EQ(statusOf(clCreateBuffer, context, 0, bytes, nullptr), CL_SUCCESS);
+  EXPECT_NO_THROW(create<Memory>(clCreateBuffer, context, 0, bytes, nullptr));
   clSVMFree(context, held[1]);
 }
 
