@@ -34,9 +34,7 @@ Value* changeSignBit(Instruction& change) {
 
 void hideMask(Instruction& logic, const APInt& mask) {
   Builder builder(&logic);
-  const unsigned bits = mask.getBitWidth();
-  Value* hidden = pureAssembly(builder, ("mov.b" + Twine(bits) + " $0, $1;").str(),
-                               bits == 16 ? "=h,h" : "=r,r", builder.getInt(mask));
+  Value* hidden = hideConstant(builder, mask);
   if (auto* vector = dyn_cast<VectorType>(logic.getType())) {
     hidden = builder.CreateVectorSplat(vector->getElementCount(), hidden);
   }

@@ -126,6 +126,12 @@ CallInst* pureAssembly(Builder& builder, StringRef text, StringRef constraints, 
   return call;
 }
 
+Value* hideConstant(Builder& builder, const APInt& value) {
+  const unsigned bits = value.getBitWidth();
+  return pureAssembly(builder, ("mov.b" + Twine(bits) + " $0, $1;").str(),
+                      bits == 16 ? "=h,h" : "=r,r", builder.getInt(value));
+}
+
 StringRef assemblyText(const CallBase& call) {
   const auto* assembly = dyn_cast<InlineAsm>(call.getCalledOperand());
   return assembly != nullptr ? assembly->getAsmString() : StringRef();

@@ -60,6 +60,8 @@ void keepRolled(Instruction& backEdge);
 
 // Inline PTX without effects, whose result has the type of its one operand.
 CallInst* pureAssembly(Builder& builder, StringRef text, StringRef constraints, Value* operand);
+// A constant of 16 or 32 bits that LLVM cannot fold, though the assembler can.
+Value* hideConstant(Builder& builder, const APInt& value);
 
 // Empty unless the call is inline PTX.
 StringRef assemblyText(const CallBase& call);

@@ -30,7 +30,7 @@ void multiplyBySignBits(Function& function) {
     const APInt change = *ifTrue - *ifFalse;
     Value* sign =
         change.isNegative() ? builder.CreateLShr(number, 31) : builder.CreateAShr(number, 31);
-    Value* factor = pureAssembly(builder, "mov.b32 $0, $1;", "=r,r", builder.getInt(-change.abs()));
+    Value* factor = hideConstant(builder, -change.abs());
     replaceInstruction(
         choice, builder.CreateAdd(builder.CreateMul(sign, factor), builder.getInt(*ifFalse)));
   }
