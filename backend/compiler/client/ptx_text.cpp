@@ -62,7 +62,8 @@ class PtxSignatureReader {
       if (word == ".entry") {
         readEntry(begin);
       } else if (word == ".address_size") {
-        hasWideAddresses = take() == "64";
+        if (take() != "64") throw Error(CL_INVALID_BINARY, "The PTX is not for 64-bit addresses.");
+        hasWideAddresses = true;
       } else if (word.starts_with("%envreg")) {
         throw Error(CL_INVALID_BINARY, "The PTX asks for work-item ids outside a kernel's body.");
       } else if (word == ".global" && ptx_.tokens[begin].space.ends_with('\n')) {
