@@ -61,8 +61,9 @@ typedef cl_int(CL_CALLBACK* cl_cuda_work_cuttle)(struct CUstream_st* stream,
                                                  void* user_data);
 
 /* A command of the caller's CUDA work, ordered like any other in the queue. `work` runs before this
- * call returns, on its thread. Only if the command waits for a user event does it run later, on the
- * thread that sets the event. The command's type is CL_COMMAND_NATIVE_KERNEL. */
+ * call returns, on its thread. It runs later if the command is behind a user event, on the thread
+ * that sets the event, or behind a semaphore wait that was enqueued before its signal, on a thread
+ * of Cuttle's. The command's type is CL_COMMAND_NATIVE_KERNEL. */
 typedef cl_int(CL_API_CALL* clEnqueueCudaWorkCUTTLE_fn)(cl_command_queue queue,
                                                         cl_cuda_work_cuttle work, void* user_data,
                                                         cl_uint num_buffers, const cl_mem* buffers,
