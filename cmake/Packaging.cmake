@@ -4,7 +4,7 @@ install(TARGETS cuttle_emulator DESTINATION ${CUTTLE_PRIVATE_DESTINATION})
 install(FILES include/cuttle/cl_cuttle.h DESTINATION include/cuttle)
 install(FILES LICENSE NOTICE DESTINATION share/doc/cuttle)
 install(DIRECTORY docs/ DESTINATION share/doc/cuttle)
-foreach(package llvm-22-dev libclc-22 llvm-spirv-15 spirv-tools spirv-headers
+foreach(package llvm-22-dev llvm-spirv-15 spirv-tools spirv-headers
     libcli11-dev nlohmann-json3-dev libxxhash-dev libzstd-dev zlib1g-dev libboost1.81-dev)
   install(FILES /usr/share/doc/${package}/copyright
     DESTINATION share/doc/cuttle/licenses RENAME ${package} OPTIONAL)
