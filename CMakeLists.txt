@@ -22,16 +22,11 @@ add_subdirectory(bench)
 
 # All that a user runs.
 add_custom_target(cuttle_product)
-foreach(part cuttle_icd cuttle_compiler cuttle_builtins cuttle_emulator cuttle_command)
-  if(TARGET ${part})
-    add_dependencies(cuttle_product ${part})
-  endif()
-endforeach()
+add_dependencies(cuttle_product
+  cuttle_icd cuttle_compiler cuttle_builtins cuttle_emulator cuttle_command)
 
 if(BUILD_TESTING)
   enable_testing()
   add_subdirectory(tests)
 endif()
-if(TARGET cuttle_icd)
-  include(cmake/Packaging.cmake)
-endif()
+include(cmake/Packaging.cmake)

@@ -5,12 +5,8 @@ set_target_properties(cuttle_icd PROPERTIES
   LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map
   UNITY_BUILD_BATCH_SIZE 12)
 target_include_directories(cuttle_icd PRIVATE .)
-target_link_libraries(cuttle_icd PRIVATE cuttle_interface cuttle_trace ${CMAKE_DL_LIBS})
-foreach(part cuttle_cuda cuttle_compiler_client)
-  if(TARGET ${part})
-    target_link_libraries(cuttle_icd PRIVATE ${part})
-  endif()
-endforeach()
+target_link_libraries(cuttle_icd PRIVATE
+  cuttle_interface cuttle_trace cuttle_cuda cuttle_compiler_client ${CMAKE_DL_LIBS})
 # The loader exports the same names, and the library's threads outlive a dlclose.
 target_link_options(cuttle_icd PRIVATE
   LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map LINKER:-Bsymbolic LINKER:-z,nodelete
