@@ -8,7 +8,6 @@
 namespace cuttle {
 
 std::shared_ptr<Memory> CudaInterop::adopt(std::uint64_t address, std::size_t bytes) {
-  constexpr std::uint64_t kAlignment = 512;
   Context& context = context_();
   const CurrentContext current(context.handle());
   unsigned type = 0;
@@ -31,7 +30,7 @@ std::shared_ptr<Memory> CudaInterop::adopt(std::uint64_t address, std::size_t by
   if (isManaged == 0 && ordinal != device_) return nullptr;
   return std::make_shared<CudaMemory>(
       context.pool(isManaged != 0 ? MemoryKind::Shared : MemoryKind::Device),
-      address - address % kAlignment, [](const Uses&) {});
+      address - address % kBaseAlignmentBytes, [](const Uses&) {});
 }
 
 }  // namespace cuttle

@@ -88,8 +88,7 @@ const PtxCompiler& ptxCompiler() {
 MachineCode runAssembler(const Context& context, const std::string& ptx,
                          const CodeOptions& options) {
   const TaskPool::Uninterrupted assembling;
-  const DeviceAttributes& device = context.attributes();
-  const unsigned architecture = device.capabilityMajor * 10 + device.capabilityMinor;
+  const unsigned architecture = context.attributes().architecture();
   if (auto code = ptxCompiler().compile(ptx, architecture, options)) return std::move(*code);
   // Every driver can link, and say what is wrong with the PTX. But linked code is relocatable,
   // which costs registers and makes each atomic wait for its result.

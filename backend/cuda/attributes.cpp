@@ -85,8 +85,8 @@ DeviceAttributes readAttributes(CUdevice device) {
 }
 
 Target chooseTarget(const DeviceAttributes& attributes) {
-  Target target{attributes.capabilityMajor * 10 + attributes.capabilityMinor,
-                static_cast<std::uint32_t>(cuda().version), attributes.localMemoryBytes};
+  Target target{attributes.architecture(), static_cast<std::uint32_t>(cuda().version),
+                attributes.localMemoryBytes};
   target.checksBounds = settingIsOn("CUTTLE_CHECK");
   // Nsight Compute and compute-sanitizer set these in the program that they start.
   const bool isWatched = !setting("NV_COMPUTE_PROFILER_PERFWORKS_DIR").empty() ||

@@ -1,5 +1,7 @@
 #include "launch_planner.h"
 
+#include <cuttle/architecture.h>
+
 #include "bounds.h"
 #include "context.h"
 #include "cuda_kernel.h"
@@ -11,7 +13,6 @@ namespace cuttle {
 namespace {
 
 constexpr std::size_t kNarrowIdLimit = 1UZ << 31;
-constexpr std::size_t kWarpThreads = 32;
 
 constexpr std::size_t divideUp(std::size_t value, std::size_t by) { return (value + by - 1) / by; }
 constexpr std::size_t alignUp(std::size_t value, std::size_t to) {
@@ -229,7 +230,8 @@ class LaunchPlanner {
     if (!code_.code.takesAnyBlock || code_.specialization.localSize) return std::nullopt;
     const std::size_t threads = volume(local_);
     const bool ragged = range_.global[0] % local_[0] != 0;
-    if (threads >= 4 * kWarpThreads && threads % kWarpThreads == 0 && !ragged) return std::nullopt;
+    if (threads >= 4UZ * kWarpThreads && threads % kWarpThreads == 0 && !ragged)
+      return std::nullopt;
     const bool fewGroups =
         volume(header_.groupCount) < std::size_t{device_.multiprocessors} * kWarpThreads;
     if (range_.local[0] != 0 && fewGroups) return std::nullopt;

@@ -1,13 +1,15 @@
 #include "local_size.h"
 
+#include <cuttle/architecture.h>
+
 #include <algorithm>
 #include <cmath>
 
 namespace cuttle {
 namespace {
 
-constexpr std::size_t kWarp = 32;
-
+// Coarser than occupancyOf, which splits the registers among partitions and so would choose other
+// sizes for some kernels with many registers or much local memory.
 std::size_t residentThreads(const DeviceAttributes& device, const BlockDemand& demand,
                             std::size_t threads) {
   constexpr std::size_t kRegisterGranule = 8;
@@ -33,9 +35,9 @@ SmallVector<std::size_t, 64> divisorsUpTo(std::size_t number, std::size_t limit)
 // Full warps count most, then rows that coalesce, then the size.
 double merit(const Size3& local, std::size_t wanted) {
   const std::size_t threads = local[0] * local[1] * local[2];
-  const std::size_t lanes = (threads + kWarp - 1) / kWarp * kWarp;
+  const std::size_t lanes = (threads + kWarpThreads - 1) / kWarpThreads * kWarpThreads;
   const double filled = double(threads) / double(lanes);
-  const double coalesced = double(std::min(local[0], kWarp)) / kWarp;
+  const double coalesced = double(std::min<std::size_t>(local[0], kWarpThreads)) / kWarpThreads;
   const double distance = std::abs(std::log2(double(threads) / double(wanted)));
   const double flatness = local[1] > 1 || local[2] > 1 ? 0.99 : 1.0;
   return filled * (1 + coalesced) * flatness / (1 + distance * distance / 16);
@@ -68,8 +70,8 @@ Size3 searchDivisors(const DeviceAttributes& device, const Size3& global, std::s
 
 std::size_t bestBlockThreads(const DeviceAttributes& device, const BlockDemand& demand,
                              std::size_t items) {
-  std::size_t best = std::min(kWarp, demand.maxThreads);
-  if (items < 2 * kWarp * device.multiprocessors) return best;
+  std::size_t best = std::min<std::size_t>(kWarpThreads, demand.maxThreads);
+  if (items < 2UZ * kWarpThreads * device.multiprocessors) return best;
   std::size_t mostResident = 0;
   for (const std::size_t threads : {256, 128, 512, 64, 1024}) {
     if (threads > demand.maxThreads || threads * device.multiprocessors > items) continue;

@@ -8,7 +8,6 @@
 namespace cuttle {
 namespace {
 
-constexpr std::size_t kSmallestDeviceBlock = 512;
 constexpr std::size_t kHostPageBytes = 4096;
 constexpr std::size_t kLargePageBytes = 2UZ << 20;
 constexpr std::size_t kMostIdleHostBytes = 1UZ << 30;
@@ -30,7 +29,7 @@ HostBlocks& hostBlocks() {
 
 // Eight sizes to each power of two, so that similar requests share blocks.
 std::size_t blockSize(std::size_t bytes, MemoryKind kind) {
-  const std::size_t smallest = kind == MemoryKind::Device ? kSmallestDeviceBlock : kHostPageBytes;
+  const std::size_t smallest = kind == MemoryKind::Device ? kBaseAlignmentBytes : kHostPageBytes;
   const std::size_t step = std::clamp(std::bit_floor(bytes) / 8, smallest, kLargePageBytes);
   return std::max(step, (bytes + step - 1) / step * step);
 }

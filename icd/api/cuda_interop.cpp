@@ -26,8 +26,8 @@ cl_kernel_resources_cuttle kernelResources(Kernel& kernel, const Kernel::Code& c
       std::min<size_t>(code.localArrayBytes() + kernel.arguments().localBytes(), INT32_MAX));
   const cuttle::DeviceAttributes& gpu = code.device->attributes();
   const cuttle::Occupancy occupancy =
-      cuttle::occupancyOf(cuttle::multiprocessorOf(gpu.capabilityMajor * 10 + gpu.capabilityMinor),
-                          used.registers, localBytes, groupSize != 0 ? groupSize : x * y * z);
+      cuttle::occupancyOf(cuttle::multiprocessorOf(gpu.architecture()), used.registers, localBytes,
+                          groupSize != 0 ? groupSize : x * y * z);
   return {static_cast<cl_uint>(used.registers), static_cast<cl_uint>(used.privateBytes), localBytes,
           occupancy.groupSize, occupancy.percent};
 }

@@ -117,7 +117,7 @@ DeviceAnswer deviceMemoryInfo(const Device& device, cl_device_info key) {
     case CL_DEVICE_ENDIAN_LITTLE: return info<cl_bool>(CL_TRUE);
     case CL_DEVICE_GLOBAL_MEM_SIZE: return info<cl_ulong>(gpu.globalMemoryBytes);
     case CL_DEVICE_MAX_MEM_ALLOC_SIZE: return info<cl_ulong>(gpu.maxAllocationBytes);
-    case CL_DEVICE_MEM_BASE_ADDR_ALIGN: return info<cl_uint>(kBaseAlignmentBytes * 8);
+    case CL_DEVICE_MEM_BASE_ADDR_ALIGN: return info<cl_uint>(cuttle::kBaseAlignmentBytes * 8);
     case CL_DEVICE_MIN_DATA_TYPE_ALIGN_SIZE: return info<cl_uint>(sizeof(cl_long16));
     case CL_DEVICE_GLOBAL_MEM_CACHE_TYPE:
       return info<cl_device_mem_cache_type>(CL_READ_WRITE_CACHE);

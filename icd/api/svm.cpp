@@ -26,7 +26,6 @@ Region regionAt(const SvmAllocations::Location& found, const void* pointer) {
 }
 
 void* allocateSvm(Context& context, cl_svm_mem_flags flags, std::size_t size, cl_uint alignment) {
-  constexpr std::size_t kAllocationAlignment = 512;
   context.requireSvm();
   const bool hasFineGrain = (context.svmCapabilities() & CL_DEVICE_SVM_FINE_GRAIN_BUFFER) != 0;
   const cl_svm_mem_flags known =
@@ -38,9 +37,9 @@ void* allocateSvm(Context& context, cl_svm_mem_flags flags, std::size_t size, cl
     throw Error(CL_INVALID_VALUE, "An SVM allocation has 1 to {} bytes, not {}.",
                 context.maxAllocationBytes(), size);
   }
-  if (alignment > kAllocationAlignment || std::popcount(alignment) > 1) {
+  if (alignment > kBaseAlignmentBytes || std::popcount(alignment) > 1) {
     throw Error(CL_INVALID_VALUE, "The alignment is a power of two up to {}, not {}.",
-                kAllocationAlignment, alignment);
+                kBaseAlignmentBytes, alignment);
   }
   const auto memory = context.devices().front()->backend().allocate(size, MemoryKind::Shared);
   context.svm.add(memory->address(), size, memory);

@@ -4,9 +4,6 @@
 
 namespace cuttle::icd {
 
-// What a sub-buffer's origin must be a multiple of, so that a texture can start there.
-inline constexpr std::size_t kBaseAlignmentBytes = 512;
-
 class BufferStorage : public Storage {
  public:
   BufferStorage(Context& context, std::size_t size, cl_mem_flags flags, void* hostPointer,

@@ -8,6 +8,8 @@
 
 namespace cuttle {
 
+inline constexpr std::uint32_t kWarpThreads = 32;
+
 // From here on a kernel may be launched while the one before it ends, so each must wait for that.
 inline constexpr std::uint32_t kFirstWithDependentLaunch = 90;
 

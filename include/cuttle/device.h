@@ -21,11 +21,14 @@ enum class MemoryKind : std::uint8_t {
   Shared,  // One address on the host and on every device: SVM.
 };
 
+// Of every allocation, and of where a sub-buffer starts, so that a texture can start there.
+inline constexpr std::size_t kBaseAlignmentBytes = 512;
+
 // Memory, images and kernels may be dropped while commands that use them are in flight.
 class Memory {
  public:
   virtual ~Memory() = default;
-  // Aligned to 512 bytes. For pinned and shared memory it is the host's address too.
+  // A multiple of kBaseAlignmentBytes. For pinned and shared memory it is the host's address too.
   [[nodiscard]] virtual std::uint64_t address() const = 0;
   // The unfinished commands that use it, the last of each stream.
   [[nodiscard]] virtual std::vector<Milestone> users() const = 0;

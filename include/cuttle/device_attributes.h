@@ -54,6 +54,11 @@ struct DeviceAttributes {
   bool hasKernelTimeout = false;
   bool hasManagedMemory = false;
   bool hasConcurrentManagedAccess = false;  // What fine-grained SVM needs.
+
+  // 90 for sm_90.
+  [[nodiscard]] std::uint32_t architecture() const {
+    return capabilityMajor * 10 + capabilityMinor;
+  }
 };
 
 }  // namespace cuttle

@@ -16,7 +16,6 @@ struct Occupancy {
 // A group size of 0 asks for the smallest of those that do best.
 inline Occupancy occupancyOf(const Multiprocessor& multiprocessor, std::uint32_t registers,
                              std::uint32_t sharedBytes, std::uint32_t groupSize) {
-  constexpr std::uint32_t kWarp = 32;
   constexpr std::uint32_t kLargestGroup = 1024;
   constexpr std::uint32_t kPartitions = 4;  // Each has its own registers, and holds whole warps.
   constexpr std::uint32_t kRegisterStep = 256;
@@ -25,16 +24,17 @@ inline Occupancy occupancyOf(const Multiprocessor& multiprocessor, std::uint32_t
   };
 
   if (groupSize == 0) {
-    Occupancy best = occupancyOf(multiprocessor, registers, sharedBytes, kWarp);
-    for (std::uint32_t size = 2 * kWarp; size <= kLargestGroup; size += kWarp) {
+    Occupancy best = occupancyOf(multiprocessor, registers, sharedBytes, kWarpThreads);
+    for (std::uint32_t size = 2 * kWarpThreads; size <= kLargestGroup; size += kWarpThreads) {
       const Occupancy next = occupancyOf(multiprocessor, registers, sharedBytes, size);
       if (next.percent > best.percent) best = next;
     }
     return best;
   }
-  const std::uint32_t warps = stepsIn(groupSize, kWarp);
-  const std::uint32_t mostWarps = multiprocessor.threads / kWarp;
-  const std::uint32_t warpRegisters = stepsIn(registers * kWarp, kRegisterStep) * kRegisterStep;
+  const std::uint32_t warps = stepsIn(groupSize, kWarpThreads);
+  const std::uint32_t mostWarps = multiprocessor.threads / kWarpThreads;
+  const std::uint32_t warpRegisters =
+      stepsIn(registers * kWarpThreads, kRegisterStep) * kRegisterStep;
   const std::uint32_t sharedStep = multiprocessor.architecture >= 80 ? 128 : 256;
   const std::uint32_t sharedSteps =
       stepsIn(sharedBytes + multiprocessor.reservedSharedBytes(), sharedStep);
