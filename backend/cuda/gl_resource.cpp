@@ -3,12 +3,12 @@
 #include <CL/cl_gl.h>
 #include <cuttle/host.h>
 
+#include "box_copy.h"
 #include "context.h"
 #include "cuda_interop.h"
 #include "cuda_memory.h"
 #include "image.h"
 #include "interop_driver.h"
-#include "region.h"
 
 namespace cuttle {
 namespace {

@@ -4,6 +4,7 @@
 
 #include <bit>
 
+#include "box_copy.h"
 #include "context.h"
 #include "graph_cache.h"
 

@@ -5,6 +5,7 @@
 #include <bit>
 #include <optional>
 
+#include "box_copy.h"
 #include "context.h"
 #include "cuda_memory.h"
 #include "task_pool.h"

@@ -1,5 +1,6 @@
 #include "transfer_planner.h"
 
+#include "box_copy.h"
 #include "context.h"
 #include "image.h"
 
