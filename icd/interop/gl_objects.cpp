@@ -75,6 +75,11 @@ Ref<Image> shareBufferTexture(Context& context, cl_mem_flags flags, const Textur
   const Ref<Buffer> whole =
       shareGlBuffer(context, flags, texture[GL_TEXTURE_BUFFER_DATA_STORE_BINDING]);
   const std::size_t offset = texture[GL_TEXTURE_BUFFER_OFFSET];
+  if (offset % kBaseAlignmentBytes != 0) {
+    throw Error(CL_INVALID_GL_OBJECT,
+                "The texture starts at byte {} of its buffer, and CUDA needs a multiple of {}.",
+                offset, kBaseAlignmentBytes);
+  }
   const Ref<Buffer> part =
       offset == 0 ? whole : whole->createSubBuffer(0, {offset, whole->size() - offset});
   cl_image_desc descriptor{CL_MEM_OBJECT_IMAGE1D_BUFFER, texture[GL_TEXTURE_WIDTH]};

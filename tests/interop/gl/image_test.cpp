@@ -128,6 +128,19 @@ TEST_F(GlImageTest, ABufferTextureIsAnImageOverItsBuffer) {
   EXPECT_EQ(contents(store, 12), ninefold(12));
 }
 
+TEST_F(GlImageTest, ABufferTextureMustStartWhereCudaCanTexture) {
+  const GLuint store = glBuffer(countingUp(256));
+  GLuint name = 0;
+  glCreateTextures(GL_TEXTURE_BUFFER, 1, &name);
+  const auto statusAt = [&](GLintptr offset) {
+    glTextureBufferRange(name, GL_R32I, store, offset, 64);
+    return statusOf(clCreateFromGLTexture, context, 0, GL_TEXTURE_BUFFER, 0, name);
+  };
+  EXPECT_EQ(statusAt(512), CL_SUCCESS);
+  EXPECT_EQ(statusAt(256), CL_INVALID_GL_OBJECT);
+  EXPECT_THAT(lastGlError, HasSubstr("starts at byte 256 of its buffer"));
+}
+
 TEST_F(GlImageTest, KernelsSeeWhatWasRenderedIntoARenderbuffer) {
   GLuint name = 0;
   GLuint framebuffer = 0;
