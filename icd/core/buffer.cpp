@@ -6,12 +6,10 @@ BufferStorage::BufferStorage(Context& context, std::size_t size, cl_mem_flags fl
                              void* hostPointer, MemoryKind kind)
     : Storage(context, size),
       size_(size),
-      hostData_(hostPointer),
       prefersWholeStaging_((flags & CL_MEM_ALLOC_HOST_PTR) != 0) {
   Device& first = *context.devices().front();
   if (context.devices().size() == 1) sole_ = first.backend().allocate(size, kind);
-  if ((flags & CL_MEM_COPY_HOST_PTR) != 0) uploadNow(first);
-  if ((flags & CL_MEM_USE_HOST_PTR) != 0) uploadAtFirstUse();
+  takeHostData(context, flags, {hostPointer}, {size, 1, 1});
 }
 
 BufferStorage::BufferStorage(Context& context, std::size_t size, std::shared_ptr<Memory> memory)
@@ -55,8 +53,8 @@ std::vector<Milestone> BufferStorage::users(const Device& device) {
   return replica ? replica->users() : std::vector<Milestone>{};
 }
 
-Copy BufferStorage::upload(Device& to) {
-  return {HostRegion{hostData_}, MemoryRegion{on(to).get()}, {size_, 1, 1}};
+Copy BufferStorage::upload(const HostRegion& from, Device& to) {
+  return {from, MemoryRegion{on(to).get()}, {size_, 1, 1}};
 }
 
 Copy BufferStorage::transfer(Device& from, Device& to, ByteRange range) {
@@ -146,6 +144,11 @@ std::vector<std::uint64_t> Buffer::publishAddresses() {
     std::vector<std::uint64_t> addresses = static_cast<Buffer&>(*parent).publishAddresses();
     for (std::uint64_t& address : addresses) address += offsetInParent();
     return addresses;
+  }
+  {
+    // From now on a kernel can reach the bytes without naming the buffer.
+    const std::lock_guard residency(context().residencyMutex);
+    storage().uploadHostCopy(*context().devices().front());
   }
   const std::lock_guard lock(addressMutex_);
   for (Device* device : context().devices().subspan(publishedAddresses_.size())) {

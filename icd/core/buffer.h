@@ -21,11 +21,10 @@ class BufferStorage : public Storage {
 
  private:
   const std::shared_ptr<Memory>& replicaOn(Device& device);
-  Copy upload(Device& to) override;
+  Copy upload(const HostRegion& from, Device& to) override;
   Copy transfer(Device& from, Device& to, ByteRange range) override;
 
   std::size_t size_;
-  void* hostData_ = nullptr;
   bool prefersWholeStaging_ = false;
   std::shared_ptr<Memory> sole_;  // Set if all devices use the same memory.
   std::mutex mutex_;

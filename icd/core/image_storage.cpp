@@ -29,12 +29,11 @@ Size3 DeviceImages::extentBytes() const {
 
 ImageStorage::ImageStorage(Context& context, std::shared_ptr<DeviceImages> images, std::size_t size,
                            cl_mem_flags flags, HostRegion hostData)
-    : Storage(context, size), images_(std::move(images)), hostData_(hostData) {
+    : Storage(context, size), images_(std::move(images)) {
   Device& first = *context.devices().front();
   // Lack of memory is reported by the call that asks for it.
   if (context.devices().size() == 1) images_->on(first);
-  if ((flags & CL_MEM_COPY_HOST_PTR) != 0) uploadNow(first);
-  if ((flags & CL_MEM_USE_HOST_PTR) != 0) uploadAtFirstUse();
+  takeHostData(context, flags, hostData, images_->extentBytes());
 }
 
 ImageStorage::ImageStorage(Context& context, std::shared_ptr<DeviceImages> images, std::size_t size,
@@ -43,8 +42,8 @@ ImageStorage::ImageStorage(Context& context, std::shared_ptr<DeviceImages> image
   borrow(std::move(loan));
 }
 
-Copy ImageStorage::upload(Device& to) {
-  return {hostData_, ImageRegion{&images_->on(to)}, images_->extentBytes()};
+Copy ImageStorage::upload(const HostRegion& from, Device& to) {
+  return {from, ImageRegion{&images_->on(to)}, images_->extentBytes()};
 }
 
 Copy ImageStorage::transfer(Device& from, Device& to, ByteRange /*range*/) {

@@ -39,11 +39,10 @@ class ImageStorage : public Storage {
   std::vector<Milestone> users(const Device& device) override { return images_->users(device); }
 
  private:
-  Copy upload(Device& to) override;
+  Copy upload(const HostRegion& from, Device& to) override;
   Copy transfer(Device& from, Device& to, ByteRange range) override;
 
   std::shared_ptr<DeviceImages> images_;
-  HostRegion hostData_;
 };
 
 }  // namespace cuttle::icd

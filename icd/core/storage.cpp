@@ -1,5 +1,7 @@
 #include "core/storage.h"
 
+#include <cstring>
+
 namespace cuttle::icd {
 
 Storage::Storage(const Context& context, std::size_t size)
@@ -7,14 +9,29 @@ Storage::Storage(const Context& context, std::size_t size)
       needsFetch_(context.devices().size() > 1),
       replicas_(needsFetch() ? std::optional(Replicas{}) : std::nullopt) {}
 
-void Storage::uploadNow(Device& device) {
-  device.runNow(upload(device));
-  if (replicas_) replicas_->holders.setOnlyHolder(device.index(), {0, size_});
+void Storage::takeHostData(const Context& context, cl_mem_flags flags, const HostRegion& data,
+                           const Size3& extent) {
+  if ((flags & (CL_MEM_COPY_HOST_PTR | CL_MEM_USE_HOST_PTR)) == 0) return;
+  firstContents_ = data;
+  if ((flags & CL_MEM_USE_HOST_PTR) != 0) {
+    needsFetch_ = true;
+  } else if (replicas_) {
+    // Which device will want them is not known yet, and no other should lose memory to them.
+    const std::size_t bytes = spanOf(data, extent);
+    hostCopy_ = std::make_unique_for_overwrite<std::byte[]>(bytes);
+    firstContents_->start = std::memcpy(hostCopy_.get(), data.start, bytes);
+  } else {
+    uploadFirstContents(*context.devices().front());
+  }
 }
 
-void Storage::uploadAtFirstUse() {
-  awaitsUpload_ = true;
-  needsFetch_ = true;
+void Storage::uploadFirstContents(Device& device) {
+  if (!firstContents_) return;
+  device.runNow(upload(*firstContents_, device));
+  if (replicas_) replicas_->holders.setOnlyHolder(device.index(), {0, size_});
+  firstContents_.reset();
+  hostCopy_.reset();
+  needsFetch_.store(replicas_.has_value(), std::memory_order_release);
 }
 
 void Storage::borrow(std::shared_ptr<Loan> loan) {
@@ -25,11 +42,7 @@ void Storage::borrow(std::shared_ptr<Loan> loan) {
 
 void Storage::fetch(Device& device, const std::shared_ptr<Stream>& stream, ByteRange range,
                     Access access) {
-  if (awaitsUpload_) {
-    uploadNow(device);
-    awaitsUpload_ = false;
-    needsFetch_.store(replicas_.has_value(), std::memory_order_release);
-  }
+  uploadFirstContents(device);
   if (!replicas_) return;
 
   const auto follow = [&](const Milestone& milestone) {

@@ -9,6 +9,11 @@ namespace cuttle::icd {
 
 enum class Access : std::uint8_t { Read, Write };  // A write may leave bytes as they were.
 
+// The bytes from the first of a box that is not empty to behind its last.
+std::size_t spanOf(const auto& region, const Size3& extent) {
+  return (extent[2] - 1) * region.slicePitch + (extent[1] - 1) * region.rowPitch + extent[0];
+}
+
 // Says that a storage's memory on one device belongs to another API.
 class Loan {
  public:
@@ -34,6 +39,10 @@ class Storage {
   [[nodiscard]] bool needsFetch() const { return needsFetch_.load(std::memory_order_acquire); }
   // Lets the stream's next command use the range. The caller holds Context::residencyMutex.
   void fetch(Device& device, const std::shared_ptr<Stream>& stream, ByteRange range, Access access);
+  // Uploads now what CL_MEM_COPY_HOST_PTR left on the host. The caller holds the same mutex.
+  void uploadHostCopy(Device& device) {
+    if (hostCopy_) uploadFirstContents(device);
+  }
 
   // Null if the memory is Cuttle's own.
   [[nodiscard]] Loan* loan() const { return loan_.get(); }
@@ -45,17 +54,18 @@ class Storage {
   // Storage that cannot be split, like an image's, may have any size and ignore the ranges.
   Storage(const Context& context, std::size_t size);
 
-  // The first contents, from the host: CL_MEM_COPY_HOST_PTR takes them at once, and
-  // CL_MEM_USE_HOST_PTR at first use, because programs written for NVIDIA's driver fill them late.
-  void uploadNow(Device& device);
-  void uploadAtFirstUse();
+  // The first contents, if the flags say that the host has them. CL_MEM_COPY_HOST_PTR takes them at
+  // once, and CL_MEM_USE_HOST_PTR at first use, because programs written for NVIDIA's driver fill
+  // them late.
+  void takeHostData(const Context& context, cl_mem_flags flags, const HostRegion& data,
+                    const Size3& extent);
   // The first contents are in the loan's memory.
   void borrow(std::shared_ptr<Loan> loan);
   // Every device reaches the same bytes.
   void neverFetch() { needsFetch_ = false; }
 
   // The copy of all the host's data to a device, and of a range between two devices.
-  virtual Copy upload(Device& to) = 0;
+  virtual Copy upload(const HostRegion& from, Device& to) = 0;
   virtual Copy transfer(Device& from, Device& to, ByteRange range) = 0;
 
  private:
@@ -64,9 +74,12 @@ class Storage {
     std::map<std::size_t, Milestone> arrivals;  // The last transfer to each device.
   };
 
+  void uploadFirstContents(Device& device);
+
   std::size_t size_;
   std::atomic<bool> needsFetch_;
-  bool awaitsUpload_ = false;
+  std::optional<HostRegion> firstContents_;  // Until they are on a device.
+  std::unique_ptr<std::byte[]> hostCopy_;  // What they point to, unless that is the application's.
   std::shared_ptr<Loan> loan_;
   std::optional<Replicas> replicas_;  // In a context of several devices.
 };

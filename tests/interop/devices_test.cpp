@@ -26,28 +26,84 @@ class DevicesTest : public ApiTest {
     return emulatorCount("calls cuMemcpyAsync") - before;
   }
 
+  // Counts up from 0, and is on the first device only.
+  [[nodiscard]] Buffer<int> onFirstDevice(std::size_t count) const {
+    const auto values = buffer(countingUp(count));
+    check(clEnqueueMigrateMemObjects(queue, 1, values.address(), 0, 0, nullptr, nullptr));
+    check(clFinish(queue));
+    return values;
+  }
+
   static constexpr std::size_t kCount = 128;
   std::vector<Queue> queues;
 };
 
 TEST_F(DevicesTest, BytesMoveOnlyToADeviceThatLacksThem) {
   const Kernel add = shared("add");
-  const auto values = zeros<int>(kCount);
+  const auto values = onFirstDevice(kCount);
   EXPECT_EQ(copiesToRun(0, add, values, 1), 0);
   EXPECT_EQ(copiesToRun(1, add, values, 1), 1);
   EXPECT_EQ(copiesToRun(1, add, values, 1), 0);
   EXPECT_EQ(copiesToRun(0, add, values, 1), 1);
-  EXPECT_THAT(read(values), Each(4));
+  EXPECT_EQ(read(values), countingUp(kCount, 4));
 }
 
 TEST_F(DevicesTest, ReadingLeavesACopyOnEachDevice) {
   const Kernel mix = shared("mix_in");
-  const auto table = zeros<int>(kCount);
+  const auto table = onFirstDevice(kCount);
   const auto fresh = [&] {
     return create<Memory>(clCreateBuffer, context, 0, kCount * sizeof(int), nullptr);
   };
   for (std::size_t on = 1; on < 4; ++on) EXPECT_EQ(copiesToRun(on, mix, fresh(), table, 0), 1);
   for (std::size_t on = 0; on < 4; ++on) EXPECT_EQ(copiesToRun(on, mix, fresh(), table, 0), 0);
+}
+
+TEST_F(DevicesTest, CopiedHostDataTakesMemoryOnlyWhereItIsUsed) {
+  constexpr std::size_t kSide = 2048;
+  const cl_ulong nearlyAll = freeMemory(devices()[0]) - kSide * kSide;
+  std::vector<int> host = countingUp(kSide * kSide);
+  const auto values = buffer(host);
+  const cl_image_format format{CL_R, CL_SIGNED_INT32};
+  const cl_image_desc description{CL_MEM_OBJECT_IMAGE2D, kSide, kSide};
+  const auto image = create<Memory>(clCreateImage, context, CL_MEM_COPY_HOST_PTR, &format,
+                                    &description, host.data());
+  std::ranges::fill(host, -1);
+
+  const std::array<std::size_t, 3> origin{};
+  const std::array<std::size_t, 3> region{kSide, kSide, 1};
+  check(clEnqueueReadImage(queues[1], image, CL_TRUE, origin.data(), region.data(), 0, 0,
+                           host.data(), 0, nullptr, nullptr));
+  EXPECT_TRUE(host == countingUp(kSide * kSide));
+  EXPECT_TRUE(read(values, queues[2]) == host);
+  EXPECT_GT(freeMemory(devices()[0]), nearlyAll);
+}
+
+TEST_F(DevicesTest, CopiedHostDataKeepsItsPitches) {
+  // Two slices of two rows of two pixels, which end with the last pixel.
+  std::vector<int> host{1, 2, 0, 3, 4, 0, 0, 0, 0, 5, 6, 0, 7, 8};
+  const cl_image_format format{CL_R, CL_SIGNED_INT32};
+  const cl_image_desc description{CL_MEM_OBJECT_IMAGE3D, 2, 2, 2, 0, 12, 36};
+  const auto image = create<Memory>(clCreateImage, context, CL_MEM_COPY_HOST_PTR, &format,
+                                    &description, host.data());
+  host.assign(8, -1);
+  const std::array<std::size_t, 3> origin{};
+  const std::array<std::size_t, 3> region{2, 2, 2};
+  check(clEnqueueReadImage(queues[3], image, CL_TRUE, origin.data(), region.data(), 0, 0,
+                           host.data(), 0, nullptr, nullptr));
+  EXPECT_EQ(host, countingUp(8, 1));
+}
+
+TEST_F(DevicesTest, CopiedHostDataIsAtItsPublishedAddress) {
+  const std::array<cl_mem_properties, 3> addressed{CL_MEM_DEVICE_PRIVATE_ADDRESS_EXT, CL_TRUE, 0};
+  int first = 42;
+  const auto target = create<Memory>(clCreateBufferWithProperties, context, addressed.data(),
+                                     CL_MEM_COPY_HOST_PTR, sizeof first, &first);
+  const auto addresses =
+      query<std::vector<cl_ulong>>(clGetMemObjectInfo, target, CL_MEM_DEVICE_ADDRESS_EXT);
+  const auto seen = zeros<int>(1);
+  run(kernel("kernel void k(global int* to, ulong from) { *to = *(global int*)from; }"), {1}, seen,
+      addresses[0]);
+  EXPECT_THAT(read(seen), Each(42));
 }
 
 TEST_F(DevicesTest, DisjointSubBuffersAreWrittenAtOnce) {
