@@ -21,6 +21,7 @@ struct DriverState {
   std::uint64_t lastHandle = 0xE0000000;
   std::map<std::string_view, std::uint64_t> calls;
   std::map<std::string_view, std::int64_t> live;
+  std::uint64_t bytesBetweenDevices = 0;
 };
 
 // As with libcuda, a child of an initialised process can do nothing. Its lock may be held for good.
@@ -132,6 +133,10 @@ void requireNoFault() {
 
 void countLive(std::string_view kind, int change) { global<DriverState>().live[kind] += change; }
 
+void countBytesBetweenDevices(std::size_t bytes) {
+  global<DriverState>().bytesBetweenDevices += bytes;
+}
+
 std::uint64_t newHandle() { return global<DriverState>().lastHandle += 16; }
 
 }  // namespace cuttle::emulator
@@ -175,5 +180,6 @@ extern "C" __attribute__((visibility("default"))) const char* cuttleEmulatorRepo
   for (const auto& [kind, count] : global<DriverState>().live) {
     report += std::format("live {} {}\n", kind, count);
   }
+  report += std::format("bytes between-devices {}\n", global<DriverState>().bytesBetweenDevices);
   return report.c_str();
 }

@@ -73,6 +73,8 @@ void requireNoFault();
 
 // Counts the objects of one kind, for cuttleEmulatorReport.
 void countLive(std::string_view kind, int change);
+// Counts what is copied from one device's memory to another's, for the same report.
+void countBytesBetweenDevices(std::size_t bytes);
 
 std::uint64_t newHandle();
 

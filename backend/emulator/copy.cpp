@@ -26,6 +26,7 @@ struct CopySide {
   std::size_t slicePitch = 0;
   std::shared_ptr<void> owner;  // Null for ordinary host memory.
   bool onHost = false;
+  const Device* device = nullptr;  // Null unless it is a device's memory.
 };
 
 // One half of a CUDA_MEMCPY3D.
@@ -46,6 +47,7 @@ CopySide memorySide(std::uint64_t address, std::size_t rowPitch, std::size_t sli
         address, (box.slices - 1) * slicePitch + (box.rows - 1) * rowPitch + box.rowBytes);
     side.owner = allocation;
     side.onHost = allocation->kind == AllocationKind::Pinned;
+    if (allocation->kind == AllocationKind::Device) side.device = allocation->device;
   }
   return side;
 }
@@ -58,8 +60,12 @@ CopySide arraySide(const SideDescription& side, const Box& box) {
   requireValue(side.x + box.rowBytes <= image.rowPitch && side.y + box.rows <= image.height &&
                    side.z + box.slices <= image.depth,
                "The copy leaves the array.");
-  return {image.data + side.z * image.slicePitch + side.y * image.rowPitch + side.x, image.rowPitch,
-          image.slicePitch, array->allocation};
+  return {image.data + side.z * image.slicePitch + side.y * image.rowPitch + side.x,
+          image.rowPitch,
+          image.slicePitch,
+          array->allocation,
+          false,
+          array->allocation->device};
 }
 
 CopySide describedSide(const SideDescription& side, const Box& box) {
@@ -95,6 +101,9 @@ CopySide stage(const CopySide& source, const Box& box) {
 
 void enqueueCopy(Stream& stream, CopySide from, const CopySide& to, const Box& box) {
   if (!from.owner && !to.onHost && box.bytes() <= kStagedBytes) from = stage(from, box);
+  if (from.device != nullptr && to.device != nullptr && from.device != to.device) {
+    countBytesBetweenDevices(box.bytes());
+  }
   const bool blocks = !from.owner || !to.owner || (from.onHost && to.onHost);
   const TaskRef task = stream.append([=] {
     copyBox(from, to, box);

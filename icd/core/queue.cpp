@@ -6,6 +6,7 @@
 #include <cstring>
 
 #include "core/buffer.h"
+#include "core/footprint.h"
 
 namespace cuttle::icd {
 
@@ -128,24 +129,27 @@ Sequence Queue::submit(const Submission& submission, Event* event) {
 void Queue::submitOne(const Work& work, const Interest& interest) {
   std::unique_lock residency(context_->residencyMutex, std::defer_lock);
   std::unique_ptr<Command> corrected;
+  const Use* overwritten = nullptr;  // A copy or fill has one target.
   for (const Use& use : work.uses) {
     Storage& storage = use.object->storage();
     if (!storage.needsFetch()) continue;
-    const auto* launch = std::get_if<Launch>(&work.command);
-    const bool onlyReads = launch != nullptr && use.argument != Use::kIndirect &&
-                           !launch->kernel->mayWrite(use.argument);
+    const auto [range, access] = footprintOf(use, work.command, device_);
     if (!residency) residency.lock();
     Loan* loan = storage.loan();
     if (loan != nullptr && loan->comesAndGoes() && use.argument != Use::kHandOver) {
       loan->acquireIfReleased();
       correctAddress(use, device_, work.command, corrected);
     }
-    storage.fetch(device_, stream_, use.object->description().range,
-                  onlyReads ? Access::Read : use.access);
+    storage.fetch(device_, stream_, range, access);
+    if (access == Access::Overwrite) overwritten = &use;
   }
   const Command& command = corrected ? *corrected : work.command;
   last_ = trace::isOn() ? trace::submit(stream_, command, interest)
                         : stream_->submit(command, interest);
+  if (overwritten != nullptr) {
+    overwritten->object->storage().noteOverwritten(
+        device_, footprintOf(*overwritten, work.command, device_).range);
+  }
   for (const Use& use : work.uses) {
     if (use.argument == Use::kIndirect) keepUntil({stream_, last_}, Ref<MemoryObject>(use.object));
   }

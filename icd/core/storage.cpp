@@ -50,6 +50,7 @@ void Storage::fetch(Device& device, const std::shared_ptr<Stream>& stream, ByteR
   };
   Milestone& arrival = replicas_->arrivals[device.index()];
   follow(arrival);
+  if (access == Access::Overwrite) return;
   for (const auto& gap : replicas_->holders.missingFrom(device.index(), range)) {
     Device& holder = *Platform::devices()[gap.holder];
     for (const Milestone& user : users(holder)) follow(user);

@@ -7,7 +7,11 @@
 
 namespace cuttle::icd {
 
-enum class Access : std::uint8_t { Read, Write };  // A write may leave bytes as they were.
+enum class Access : std::uint8_t {
+  Read,
+  Write,      // It may read the bytes, or leave some as they were.
+  Overwrite,  // It gives each byte a new value, and needs none of the old.
+};
 
 // The bytes from the first of a box that is not empty to behind its last.
 std::size_t spanOf(const auto& region, const Size3& extent) {
@@ -39,6 +43,11 @@ class Storage {
   [[nodiscard]] bool needsFetch() const { return needsFetch_.load(std::memory_order_acquire); }
   // Lets the stream's next command use the range. The caller holds Context::residencyMutex.
   void fetch(Device& device, const std::shared_ptr<Stream>& stream, ByteRange range, Access access);
+  // Follows a fetch to overwrite, once the command is in its stream: if it is refused, the old
+  // bytes are still the ones that count. The caller still holds the mutex.
+  void noteOverwritten(const Device& device, ByteRange range) {
+    if (replicas_) replicas_->holders.setOnlyHolder(device.index(), range);
+  }
   // Uploads now what CL_MEM_COPY_HOST_PTR left on the host. The caller holds the same mutex.
   void uploadHostCopy(Device& device) {
     if (hostCopy_) uploadFirstContents(device);

@@ -6,6 +6,7 @@ namespace cuttle::icd {
 
 struct Use {
   MemoryObject* object = nullptr;
+  // Read or Write. Of a copy, the one marks its source and the other its target.
   Access access = Access::Write;
   // For a launch, the argument: its code may prove that it only reads.
   std::uint32_t argument = 0;

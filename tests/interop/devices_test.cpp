@@ -26,6 +26,14 @@ class DevicesTest : public ApiTest {
     return emulatorCount("calls cuMemcpyAsync") - before;
   }
 
+  // How many bytes went from one device to another for the commands that `enqueueSome` enqueues.
+  int bytesMovedBy(const auto& enqueueSome) const {
+    const int before = emulatorCount("bytes between-devices");
+    enqueueSome();
+    for (const Queue& each : queues) check(clFinish(each));
+    return emulatorCount("bytes between-devices") - before;
+  }
+
   // Counts up from 0, and is on the first device only.
   [[nodiscard]] Buffer<int> onFirstDevice(std::size_t count) const {
     const auto values = buffer(countingUp(count));
@@ -56,6 +64,48 @@ TEST_F(DevicesTest, ReadingLeavesACopyOnEachDevice) {
   };
   for (std::size_t on = 1; on < 4; ++on) EXPECT_EQ(copiesToRun(on, mix, fresh(), table, 0), 1);
   for (std::size_t on = 0; on < 4; ++on) EXPECT_EQ(copiesToRun(on, mix, fresh(), table, 0), 0);
+}
+
+TEST_F(DevicesTest, AReadMovesOnlyWhatItReads) {
+  const auto values = onFirstDevice(4 * kCount);
+  const auto tail = part(values, 2 * kCount, 2 * kCount);
+  int seen = 0;
+  const auto readOne = [&] {
+    check(clEnqueueReadBuffer(queues[1], tail, CL_TRUE, 12, 4, &seen, 0, nullptr, nullptr));
+  };
+  EXPECT_EQ(bytesMovedBy(readOne), 4);
+  EXPECT_EQ(seen, 2 * kCount + 3);
+  EXPECT_EQ(bytesMovedBy(readOne), 0);
+  EXPECT_EQ(bytesMovedBy([&] { EXPECT_EQ(read(values, queues[1]), countingUp(4 * kCount)); }),
+            16 * kCount - 4);
+}
+
+TEST_F(DevicesTest, WhatIsOverwrittenDoesNotMove) {
+  const auto values = onFirstDevice(4 * kCount);
+  std::vector<int> expected = countingUp(4 * kCount);
+  EXPECT_EQ(bytesMovedBy([&] { fill(queues[1], part(values, kCount, kCount), -1); }), 0);
+  std::fill_n(&expected[kCount], kCount, -1);
+  expected[1] = -2;
+  const auto writeOne = [&] {
+    check(
+        clEnqueueWriteBuffer(queues[2], values, CL_TRUE, 4, 4, &expected[1], 0, nullptr, nullptr));
+  };
+  EXPECT_EQ(bytesMovedBy(writeOne), 0);
+  const auto copyThree = [&] {
+    check(clEnqueueCopyBuffer(queues[3], values, values, 0, 40, 12, 0, nullptr, nullptr));
+  };
+  EXPECT_EQ(bytesMovedBy(copyThree), 12);
+  std::copy_n(expected.begin(), 3, &expected[10]);
+  for (const Queue& each : queues) EXPECT_EQ(read(values, each), expected);
+}
+
+TEST_F(DevicesTest, AnOverwriteThatNeverRunsLeavesTheOldBytes) {
+  const auto values = onFirstDevice(kCount);
+  const Event gate = userEvent();
+  const Event filled = fill(queues[1], values, -1, {gate});
+  check(clSetUserEventStatus(gate, -1));
+  EXPECT_TRUE(eventually([&] { return executionStatus(filled) < 0; }));
+  for (const Queue& each : queues) EXPECT_EQ(read(values, each), countingUp(kCount));
 }
 
 TEST_F(DevicesTest, CopiedHostDataTakesMemoryOnlyWhereItIsUsed) {

@@ -1,5 +1,7 @@
 // Random commands on several queues must give the bytes that they give one after another.
 
+#include <CL/cl_ext.h>
+
 #include <algorithm>
 #include <atomic>
 #include <cstring>
@@ -8,7 +10,7 @@
 #include <random>
 #include <thread>
 
-#include "support/opencl_test.h"
+#include "api/api_test.h"
 
 namespace cuttle::test {
 namespace {
@@ -93,7 +95,7 @@ class RandomProgram : public OpenClTest {
   void step() {
     if (below(12) == 0) current_ = below(queues_.size());
     switch (below(24)) {
-      case 0: fill(); break;
+      case 0: fill(anyOf(buffers_)); break;
       case 1: copy(); break;
       case 2: copyRectangle(); break;
       case 3:
@@ -104,6 +106,8 @@ class RandomProgram : public OpenClTest {
       case 8: useSvm(); break;
       case 9: interrupt(); break;
       case 10: migrate(); break;
+      case 11: replay(); break;
+      case 12: abandon(); break;
       default: mix();
     }
   }
@@ -111,7 +115,8 @@ class RandomProgram : public OpenClTest {
   void verify() {
     drain();
     for (Store& store : buffers_) {
-      ASSERT_TRUE(read(Buffer<cl_uint>{store.memory, store.model.size()}) == store.model);
+      const Queue& on = queues_[below(queues_.size())];
+      ASSERT_TRUE(read(Buffer<cl_uint>{store.memory, store.model.size()}, on) == store.model);
     }
     for (const Store& store : arrays_) ASSERT_TRUE(store.host == store.model);
     Words words(shared_.model.size());
@@ -130,6 +135,7 @@ class RandomProgram : public OpenClTest {
   }
   // Mostly small, as those are the commands that gather into batches.
   std::size_t lengthUpTo(std::size_t most) {
+    if (below(32) == 0) return most;
     return 1 + below(below(6) == 0 ? most : std::min<std::size_t>(most, 256));
   }
 
@@ -243,15 +249,27 @@ class RandomProgram : public OpenClTest {
     mixModel(&to.model[toStart + offset], &from.model[fromStart + offset], count, salt, turns);
   }
 
-  void fill() {
-    Store& to = anyOf(buffers_);
+  struct Spot {
+    cl_mem memory;
+    std::size_t offset;
+  };
+
+  // A byte of a buffer, at times by way of its sub-buffer.
+  Spot spotIn(const Store& store, std::size_t offset) {
+    constexpr std::size_t kStart = kSubBufferStart * kWord;
+    return offset >= kStart && below(2) == 0 ? Spot{store.part, offset - kStart}
+                                             : Spot{store.memory, offset};
+  }
+
+  void fill(Store& to) {
     const std::size_t patternBytes = 1UZ << below(8);
     const std::size_t room = to.model.size() * kWord / patternBytes;
     const std::size_t count = lengthUpTo(room);
     const std::size_t offset = below(room - count + 1) * patternBytes;
     const Words pattern = noise(32);
+    const Spot spot = spotIn(to, offset);
     issue(nullptr, to, [&](cl_command_queue on, auto... rest) {
-      return clEnqueueFillBuffer(on, to.memory, pattern.data(), patternBytes, offset,
+      return clEnqueueFillBuffer(on, spot.memory, pattern.data(), patternBytes, spot.offset,
                                  count * patternBytes, rest...);
     });
     for (std::size_t at = 0; at < count; ++at) {
@@ -275,15 +293,19 @@ class RandomProgram : public OpenClTest {
     std::size_t bytes;
   };
 
-  Stretch copyInModel(Store& from, Store& to) {
+  Stretch stretchOf(const Store& from, const Store& to) {
     const std::size_t unit = 1UZ << below(5);
     const std::size_t bytes =
         lengthUpTo(std::min(from.model.size(), to.model.size()) * kWord / unit) * unit;
     const auto start = [&](const Store& store) {
       return below((store.model.size() * kWord - bytes) / unit + 1) * unit;
     };
-    const Stretch stretch{start(from), start(to), bytes};
-    std::memcpy(bytesOf(to) + stretch.to, bytesOf(from) + stretch.from, bytes);
+    return {start(from), start(to), bytes};
+  }
+
+  Stretch copyInModel(Store& from, Store& to) {
+    const Stretch stretch = stretchOf(from, to);
+    std::memcpy(bytesOf(to) + stretch.to, bytesOf(from) + stretch.from, stretch.bytes);
     return stretch;
   }
 
@@ -291,10 +313,50 @@ class RandomProgram : public OpenClTest {
     Store& from = anyOf(buffers_);
     Store& to = bufferOtherThan(from);
     const Stretch stretch = copyInModel(from, to);
+    const Spot source = spotIn(from, stretch.from);
+    const Spot target = spotIn(to, stretch.to);
     issue(&from, to, [&](cl_command_queue on, auto... rest) {
-      return clEnqueueCopyBuffer(on, from.memory, to.memory, stretch.from, stretch.to,
+      return clEnqueueCopyBuffer(on, source.memory, target.memory, source.offset, target.offset,
                                  stretch.bytes, rest...);
     });
+  }
+
+  // A command buffer's copy, with other commands between its recording and each replay.
+  void replay() {
+    Store& from = anyOf(buffers_);
+    Store& to = bufferOtherThan(from);
+    const Stretch stretch = stretchOf(from, to);
+    const Spot source = spotIn(from, stretch.from);
+    const Spot target = spotIn(to, stretch.to);
+    const std::size_t home = current_;
+    const std::array<cl_command_buffer_properties_khr, 3> properties{
+        CL_COMMAND_BUFFER_FLAGS_KHR, CL_COMMAND_BUFFER_SIMULTANEOUS_USE_KHR, 0};
+    cl_command_buffer_khr commands =
+        EXTENSION(clCreateCommandBufferKHR)(1, queues_[home].address(), properties.data(), nullptr);
+    check(EXTENSION(clCommandCopyBufferKHR)(commands, nullptr, nullptr, source.memory,
+                                            target.memory, source.offset, target.offset,
+                                            stretch.bytes, 0, nullptr, nullptr, nullptr));
+    check(EXTENSION(clFinalizeCommandBufferKHR)(commands));
+    for (std::size_t left = below(3); left > 0; --left) {
+      current_ = below(queues_.size());
+      fill(below(2) == 0 ? from : to);
+      current_ = home;
+      issue(&from, to, [&](cl_command_queue, auto... rest) {
+        return EXTENSION(clEnqueueCommandBufferKHR)(0, nullptr, commands, rest...);
+      });
+      std::memcpy(bytesOf(to) + stretch.to, bytesOf(from) + stretch.from, stretch.bytes);
+    }
+    check(EXTENSION(clReleaseCommandBufferKHR)(commands));
+  }
+
+  // A fill of a whole buffer that never runs, because the event that it waits for fails.
+  void abandon() {
+    const Store& store = anyOf(buffers_);
+    const auto gate = create<Event>(clCreateUserEvent, context);
+    const cl_uint zero = 0;
+    check(clEnqueueFillBuffer(queues_[current_], store.memory, &zero, kWord, 0,
+                              store.model.size() * kWord, 1, gate.address(), nullptr));
+    check(clSetUserEventStatus(gate, -1));
   }
 
   void copyRectangle() {
@@ -324,10 +386,11 @@ class RandomProgram : public OpenClTest {
     Store& to = toHost ? array : store;
     const Stretch stretch = copyInModel(from, to);
     char* host = reinterpret_cast<char*>(array.host.data());
+    const Spot spot = spotIn(store, toHost ? stretch.from : stretch.to);
     issue(&from, to, [&](cl_command_queue on, auto... rest) {
-      return toHost ? clEnqueueReadBuffer(on, store.memory, CL_FALSE, stretch.from, stretch.bytes,
+      return toHost ? clEnqueueReadBuffer(on, spot.memory, CL_FALSE, spot.offset, stretch.bytes,
                                           host + stretch.to, rest...)
-                    : clEnqueueWriteBuffer(on, store.memory, CL_FALSE, stretch.to, stretch.bytes,
+                    : clEnqueueWriteBuffer(on, spot.memory, CL_FALSE, spot.offset, stretch.bytes,
                                            host + stretch.from, rest...);
     });
   }
