@@ -145,10 +145,12 @@ void HostCall::record() const noexcept try {
   log(error.what());
 }
 
-Sequence submit(const std::shared_ptr<Stream>& stream, const Command& command, Interest interest) {
+Sequence submit(const std::shared_ptr<Stream>& stream, const Command& command, Interest interest,
+                const char* name) {
   std::optional<Span> span = spanFor(command);
   Recorder* recorder = Recorder::instance();
   if (!span || recorder == nullptr) return stream->submit(command, interest);
+  if (name != nullptr) span->name = name;
   if (!interest.timing) interest.timing = std::make_shared<Timing>();
   interest.observed = true;
   const Sequence sequence = stream->submit(command, interest);

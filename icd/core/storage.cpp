@@ -1,5 +1,7 @@
 #include "core/storage.h"
 
+#include <cuttle/trace.h>
+
 #include <cstring>
 
 namespace cuttle::icd {
@@ -55,7 +57,9 @@ void Storage::fetch(Device& device, const std::shared_ptr<Stream>& stream, ByteR
     Device& holder = *Platform::devices()[gap.holder];
     for (const Milestone& user : users(holder)) follow(user);
     for (const Milestone& user : users(device)) follow(user);
-    arrival = {stream, stream->submit(transfer(holder, device, gap.range), {})};
+    const Command move = transfer(holder, device, gap.range);
+    arrival = {stream,
+               trace::isOn() ? trace::submit(stream, move, {}, "move") : stream->submit(move, {})};
     replicas_->holders.addHolder(device.index(), gap.range);
   }
   if (access == Access::Write) replicas_->holders.setOnlyHolder(device.index(), range);

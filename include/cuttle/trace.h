@@ -37,7 +37,8 @@ class HostCall {
 // In a few words; none for generic code.
 std::string describe(const Specialization& variant);
 
-// Stream::submit, with the command's time on the device recorded.
-Sequence submit(const std::shared_ptr<Stream>& stream, const Command& command, Interest interest);
+// Stream::submit, with the command's time on the device recorded. A name replaces the usual one.
+Sequence submit(const std::shared_ptr<Stream>& stream, const Command& command, Interest interest,
+                const char* name = nullptr);
 
 }  // namespace cuttle::trace
