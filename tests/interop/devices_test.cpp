@@ -46,6 +46,25 @@ class DevicesTest : public ApiTest {
   std::vector<Queue> queues;
 };
 
+// CTest runs this file's tests a second time, on devices that are not peers.
+TEST_F(DevicesTest, PeerAccessIsEnabledWhereItExists) {
+  const char* traits = std::getenv("CUTTLE_EMULATE_TRAITS");
+  if (traits != nullptr && std::string_view(traits).contains("no-peers")) {
+    EXPECT_EQ(emulatorCount("calls cuCtxEnablePeerAccess"), 0);
+    return;
+  }
+  std::array<CUcontext, 4> contexts{};
+  for (CUdevice each = 0; each < 4; ++each) CUDA(cuDevicePrimaryCtxRetain)(&contexts[each], each);
+  for (CUcontext own : contexts) {
+    CUDA(cuCtxSetCurrent)(own);
+    for (CUcontext peer : contexts) {
+      if (peer == own) continue;
+      EXPECT_EQ(CUDA(cuCtxEnablePeerAccess)(peer, 0), CUDA_ERROR_PEER_ACCESS_ALREADY_ENABLED);
+    }
+  }
+  CUDA(cuCtxSetCurrent)(nullptr);
+}
+
 TEST_F(DevicesTest, BytesMoveOnlyToADeviceThatLacksThem) {
   const Kernel add = shared("add");
   const auto values = onFirstDevice(kCount);
