@@ -175,6 +175,7 @@ class Generator {
     addAliasScopes(*kernel_, exclusive_);
     run("gvn,memcpyopt,dse,correlated-propagation,aggressive-instcombine," + kHoist + ",adce," +
         kCombine + ",simplifycfg<hoist-common-insts;sink-common-insts>");
+    interleaveOwnRows(*kernel_, machine_.analyses());
     useReciprocals(*kernel_, info_, code_);
     alignLocalArrays(*module_);
   }
@@ -219,6 +220,10 @@ class Generator {
       settleNans(function, options_);
       revealApproximateOperands(function, info_);
       multiplyBySignBits(function);
+      if (options_.optimize) {
+        mergeTernaryLogic(function);
+        balanceSums(function, info_);
+      }
       packHalfSplats(function, architecture_);
       gatherWarpsAtBarriers(function);
     });

@@ -117,9 +117,11 @@ void keepRolled(Instruction& backEdge) {
                        makePostTransformationMetadata(context, nullptr, {}, never));
 }
 
-CallInst* pureAssembly(Builder& builder, StringRef text, StringRef constraints, Value* operand) {
-  auto* type = FunctionType::get(operand->getType(), operand->getType(), false);
-  CallInst* call = builder.CreateCall(InlineAsm::get(type, text, constraints, false), operand);
+CallInst* pureAssembly(Builder& builder, StringRef text, StringRef constraints,
+                       ArrayRef<Value*> operands) {
+  const auto types = map_to_vector(operands, [](Value* operand) { return operand->getType(); });
+  auto* type = FunctionType::get(types.front(), types, false);
+  CallInst* call = builder.CreateCall(InlineAsm::get(type, text, constraints, false), operands);
   call->setDoesNotAccessMemory();
   call->setDoesNotThrow();
   call->addFnAttr(Attribute::WillReturn);

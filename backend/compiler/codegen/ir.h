@@ -58,8 +58,9 @@ BasicBlock* mergeExits(Function& function);
 // Keeps LLVM and the assembler from unrolling the loop that `backEdge` closes.
 void keepRolled(Instruction& backEdge);
 
-// Inline PTX without effects, whose result has the type of its one operand.
-CallInst* pureAssembly(Builder& builder, StringRef text, StringRef constraints, Value* operand);
+// Inline PTX without effects, whose result has the type of its first operand.
+CallInst* pureAssembly(Builder& builder, StringRef text, StringRef constraints,
+                       ArrayRef<Value*> operands);
 // A constant of 16 or 32 bits that LLVM cannot fold, though the assembler can.
 Value* hideConstant(Builder& builder, const APInt& value);
 

@@ -101,6 +101,9 @@ void useReciprocals(Function& kernel, const KernelInfo& info, KernelCode& code);
 // Lets local arrays be read and written 16 bytes at a time, where that adds no padding.
 void alignLocalArrays(llvm::Module& module);
 
+// Lays out local arrays that have a row for each work-item so that a warp's accesses never collide.
+void interleaveOwnRows(Function& kernel, FunctionAnalysisManager& analyses);
+
 // Where a thread's work-items lie in dimension 0: side by side, or a block's width apart.
 enum class ItemLayout : std::uint8_t { Adjacent, Strided };
 ItemLayout chooseItemLayout(Function& kernel, const Specialization& specialization);
@@ -139,6 +142,10 @@ void keepCopiesExact(Function& function, const KernelInfo& info, const CodeOptio
 void settleNans(Function& function, const CodeOptions& options);
 // Replaces an addend that a sign chooses from two constants with arithmetic on the sign bit.
 void multiplyBySignBits(Function& function);
+// Makes one instruction of each bitwise function of three words.
+void mergeTernaryLogic(Function& function);
+// Moves additions to the multiplier, where logic and shifts keep their own pipeline full.
+void balanceSums(Function& function, const KernelInfo& info);
 // Gives half vectors with equal lanes a register of their own, where that makes their uses faster.
 void packHalfSplats(Function& function, std::uint32_t architecture);
 // Undoes hideApproximateOperands, in a way that the assembler cannot fold either.
