@@ -112,6 +112,30 @@ const std::vector<SourceCase> kOldC{
        int unused() { return amd_bitalign(1, 2, 3); })",
      "o[2] = first(o);",
      {2, 3, 4}},
+    {"ArgumentsOfLaterFunctions",
+     R"(
+       void first(global int* p, local int* s) {
+         p[0] = twice(get_global_id(0) + 1), p[1] = high(*p - 3), p[2] = whole(2.5f), set(s);
+       }
+       int twice(int x) { return 2 * x; }
+       int high(long x) { return x >> 32; }
+       int whole(int x) { return x; }
+       int set(int* p) { return *p = 5; })",
+     "local int s; first(o, &s), o[3] = s;",
+     {2, -1, 2, 5}},
+    {"ResultsOfLaterFunctions",
+     R"(
+       typedef struct { int x, y; } Pair;
+       void first(global int* p) {
+         set(p);
+         p[1] = 4 * halved(3), p[2] = spread(6).w, p[3] = pair((int[]){7}).y;
+       }
+       void set(global int* p) { *p = 5; }
+       static inline float halved(float x) { return x / 2; }
+       uint4 spread(uchar x) { return x; }
+       Pair pair(const int y[]) { return (Pair){0, *y}; })",
+     "first(o);",
+     {5, 6, 6, 7}},
     {"PointerConversions",
      "",
      R"(
@@ -388,12 +412,28 @@ TEST_F(DialectTest, KernelTakesASize) {
 }
 
 TEST_F(DialectTest, UndeclaredFunctionMustBeDefinedAsCalled) {
-  for (const char* rest : {"", "float later(float x) { return x; }"}) {
+  for (const char* rest :
+       {"", "int later(int x, int y) { return x; }", "constant int later = 1;"}) {
     const Program program =
         source(std::string("kernel void k(global int* o) { *o = later(1); }") + rest);
     EXPECT_EQ(clBuildProgram(program, 0, nullptr, "", nullptr, nullptr), CL_BUILD_PROGRAM_FAILURE);
     EXPECT_THAT(buildLog(program), ::testing::ContainsRegex("error: .*'later'"));
   }
+}
+
+TEST_F(DialectTest, UndeclaredFunctionMustBeLinkedAsCalled) {
+  const Program caller = source("kernel void k(global int* o) { *o = other(1); }");
+  const Program callee = source("int other(long x) { return x; }");
+  const std::array<cl_program, 2> parts{caller, callee};
+  for (cl_program part : parts) {
+    ASSERT_EQ(clCompileProgram(part, 0, nullptr, "", 0, nullptr, nullptr, nullptr, nullptr),
+              CL_SUCCESS);
+  }
+  cl_int code = CL_SUCCESS;
+  const Program linked(
+      clLinkProgram(context, 0, nullptr, "", parts.size(), parts.data(), nullptr, nullptr, &code));
+  EXPECT_EQ(code, CL_LINK_PROGRAM_FAILURE);
+  EXPECT_THAT(buildLog(linked), ::testing::HasSubstr("calls 'other' with other types"));
 }
 
 TEST_F(DialectTest, ChosenVersionIsKept) {

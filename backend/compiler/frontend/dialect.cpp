@@ -19,9 +19,14 @@ bool isNewerBuiltin(llvm::StringRef name) {
          llvm::any_of(kParts, [&](const char* part) { return name.contains(part); });
 }
 
-class Dialect : public clang::ExternalSemaSource {
+class Dialect : public clang::ExternalSemaSource, public ParsedDialect {
  public:
-  Dialect(clang::Sema& sema, bool lax) : sema_(sema), lax_(lax) {}
+  // `lax` is null under the standard rules.
+  Dialect(clang::Sema& sema, LaxRules* lax) : sema_(sema), lax_(lax) {}
+
+  void addFindings(Hindsight& hindsight) const override {
+    if (lax_) lax_->addLaterPrototypes(hindsight);
+  }
 
   bool LookupUnqualified(clang::LookupResult& result, clang::Scope* scope) override {
     const clang::IdentifierInfo* name = result.getLookupName().getAsIdentifierInfo();
@@ -57,6 +62,7 @@ class Dialect : public clang::ExternalSemaSource {
     // The parser looks a declaration up after it has read the token that ends it.
     if (declarationEnded_) overloading_ = false;
     declarationEnded_ = token.isOneOf(clang::tok::semi, clang::tok::l_brace);
+    if (lax_) lax_->see(token);
   }
 
  private:
@@ -96,7 +102,7 @@ class Dialect : public clang::ExternalSemaSource {
   }
 
   clang::Sema& sema_;
-  bool lax_;
+  llvm::IntrusiveRefCntPtr<LaxRules> lax_;
   bool overloading_ = false;  // The declaration being read has the overloadable attribute.
   bool declarationEnded_ = false;
   std::optional<PercentEscaper> assembly_;  // Of the asm statement whose text is being read.
@@ -105,20 +111,15 @@ class Dialect : public clang::ExternalSemaSource {
 
 }  // namespace
 
-void installDialect(clang::Sema& sema, bool lax) {
-  const auto dialect = llvm::makeIntrusiveRefCnt<Dialect>(sema, lax);
+ParsedDialect& installDialect(clang::Sema& sema, bool lax, const Hindsight& known) {
+  const auto rules = lax ? llvm::makeIntrusiveRefCnt<LaxRules>(sema, known) : nullptr;
+  const auto dialect = llvm::makeIntrusiveRefCnt<Dialect>(sema, rules.get());
   sema.addExternalSource(dialect);
-  llvm::IntrusiveRefCntPtr<LaxRules> rules;
-  if (lax) {
-    rules = llvm::makeIntrusiveRefCnt<LaxRules>(sema);
-    sema.addExternalSource(rules);
-  }
+  if (rules) sema.addExternalSource(rules);
   // The watcher is given the parser's own token.
-  sema.PP.setTokenWatcher([dialect, rules](const clang::Token& seen) {
-    auto& token = const_cast<clang::Token&>(seen);
-    dialect->see(token);
-    if (rules) rules->see(token);
-  });
+  sema.PP.setTokenWatcher(
+      [dialect](const clang::Token& seen) { dialect->see(const_cast<clang::Token&>(seen)); });
+  return *dialect;
 }
 
 }  // namespace cuttle

@@ -2,15 +2,42 @@
 
 // What NVIDIA's compiler accepts and Clang has no switch for.
 
+#include <map>
+#include <string>
+#include <vector>
+
 namespace clang {
 class Sema;
 }
 
 namespace cuttle {
 
+struct Prototype {
+  std::vector<std::string> types;  // As source text: the result's, then the parameters'.
+  bool isStatic = false;
+
+  bool operator==(const Prototype&) const = default;
+};
+
+// What one pass under the lax rules learns too late, and the next one needs.
+struct Hindsight {
+  std::map<std::string, Prototype> laterFunctions;  // Those called before their declaration.
+
+  bool operator==(const Hindsight&) const = default;
+};
+
+// What is left to do once the source is parsed.
+class ParsedDialect {
+ public:
+  virtual ~ParsedDialect() = default;
+
+  virtual void addFindings(Hindsight& hindsight) const = 0;
+};
+
 // Hooks into the parser, before it starts. It supplies the built-in functions, so that a program
 // may use their names for its own; and lets inline PTX name registers with a single percent sign.
 // With `lax`, the program's declarations hide any built-in, and LaxRules apply.
-void installDialect(clang::Sema& sema, bool lax);
+// The result belongs to `sema`.
+ParsedDialect& installDialect(clang::Sema& sema, bool lax, const Hindsight& known);
 
 }  // namespace cuttle

@@ -98,11 +98,24 @@ class ExecutableChecker {
     for (const llvm::Instruction& instruction : llvm::instructions(function)) {
       if (const auto* call = llvm::dyn_cast<llvm::CallBase>(&instruction)) {
         info.usesInlinePtx |= call->isInlineAsm();
+        requireMatchingCallee(*call);
       } else if (const auto* array = llvm::dyn_cast<llvm::AllocaInst>(&instruction)) {
         const auto bytes = array->getAllocationSize(function.getDataLayout());
         if (bytes) requireWithin(function, "private memory", *bytes, kMaxPrivateBytes);
       }
     }
+  }
+
+  // A call with no declaration, or a wrong one, may meet its function only in the linker.
+  void requireMatchingCallee(const llvm::CallBase& call) {
+    const auto* callee =
+        llvm::dyn_cast<llvm::GlobalValue>(call.getCalledOperand()->stripPointerCasts());
+    if (callee == nullptr || callee->isDeclaration() ||
+        callee->getValueType() == call.getFunctionType()) {
+      return;
+    }
+    report(*call.getFunction(), std::format("calls '{}' with other types than its definition has",
+                                            llvm::demangle(callee->getName())));
   }
 
   void requireWithin(const llvm::Function& function, std::string_view what, std::uint64_t bytes,

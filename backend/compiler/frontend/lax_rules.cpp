@@ -7,11 +7,27 @@
 #include <clang/Sema/Scope.h>
 #include <clang/Sema/Sema.h>
 #include <cuttle/language.h>
+#include <llvm/ADT/SmallVectorExtras.h>
+#include <llvm/Support/SaveAndRestore.h>
 
 namespace cuttle {
+namespace {
+
+clang::FunctionDecl* implicitFunction(const clang::LookupResult& call, clang::QualType type,
+                                      clang::StorageClass storage) {
+  clang::ASTContext& ast = call.getSema().getASTContext();
+  auto* function = clang::FunctionDecl::Create(
+      ast, ast.getTranslationUnitDecl(), call.getNameLoc(), call.getNameLoc(), call.getLookupName(),
+      type, nullptr, storage, false, false, type->isFunctionProtoType());
+  function->setImplicit();
+  return function;
+}
+
+}  // namespace
 
 void LaxRules::see(clang::Token& token) {
   using namespace clang::tok;
+  if (readingPrototype_) return;
   if (sema_.getLangOpts().OpenCLVersion < 200) allowProgramVariables();
   if (prelude_.empty() && !sema_.SourceMgr.isInSystemHeader(token.getLocation())) setPreludeAside();
   braces_ += int{token.is(l_brace)} - int{token.is(r_brace)};
@@ -31,7 +47,9 @@ bool LaxRules::LookupUnqualified(clang::LookupResult& result, clang::Scope* /*sc
   clang::NamedDecl* found = prelude_.lookup(name);
   if (found == nullptr && name == called_ && name->getBuiltinID() == 0 &&
       sema_.getCurFunctionDecl() != nullptr) {
-    found = declareImplicitly(result);
+    const auto later = known_.laterFunctions.find(name->getName().str());
+    found = later == known_.laterFunctions.end() ? declareImplicitly(result)
+                                                 : declareAhead(result, later->second);
   }
   if (found != nullptr) result.addDecl(found);
   return found != nullptr;
@@ -48,14 +66,53 @@ void LaxRules::setPreludeAside() {
   }
 }
 
+// It stays out of scope, so that any later declaration is accepted and can be learnt.
 clang::NamedDecl* LaxRules::declareImplicitly(const clang::LookupResult& call) {
+  clang::NamedDecl*& function = undeclared_[call.getLookupName().getAsIdentifierInfo()];
+  if (function == nullptr) {
+    const clang::ASTContext& ast = sema_.getASTContext();
+    function = implicitFunction(
+        call, ast.getFunctionNoProtoType(ast.IntTy, ast.getTargetInfo().getDefaultCallingConv()),
+        clang::SC_Extern);
+  }
+  return function;
+}
+
+void LaxRules::addLaterPrototypes(Hindsight& hindsight) const {
+  for (const clang::Decl* declaration : sema_.Context.getTranslationUnitDecl()->decls()) {
+    const auto* function = llvm::dyn_cast<clang::FunctionDecl>(declaration);
+    if (function == nullptr || !undeclared_.contains(function->getIdentifier())) continue;
+    const auto spell = [&](clang::QualType type) {
+      return type.getUnqualifiedType().getAsString(sema_.Context.getPrintingPolicy());
+    };
+    Prototype prototype{{spell(function->getReturnType())}, function->isStatic()};
+    for (const clang::ParmVarDecl* parameter : function->parameters()) {
+      prototype.types.push_back(spell(parameter->getType()));
+    }
+    hindsight.laterFunctions.emplace(function->getName(), std::move(prototype));
+  }
+}
+
+clang::NamedDecl* LaxRules::declareAhead(const clang::LookupResult& call,
+                                         const Prototype& prototype) {
   clang::ASTContext& ast = sema_.getASTContext();
-  const clang::QualType type =
-      ast.getFunctionNoProtoType(ast.IntTy, ast.getTargetInfo().getDefaultCallingConv());
-  auto* function = clang::FunctionDecl::Create(ast, ast.getTranslationUnitDecl(), call.getNameLoc(),
-                                               call.getNameLoc(), call.getLookupName(), type,
-                                               nullptr, clang::SC_Extern, false, false, false);
-  function->setImplicit();
+  const llvm::SaveAndRestore reading(readingPrototype_, true);
+  llvm::SmallVector<clang::QualType> types;
+  for (const std::string& text : prototype.types) {
+    const clang::TypeResult type =
+        sema_.ParseTypeFromStringCallback(text, "<later declaration>", call.getNameLoc());
+    if (!type.isUsable()) return nullptr;
+    types.push_back(clang::Sema::GetTypeFromParser(type.get()));
+  }
+  const auto parameterTypes = llvm::ArrayRef(types).drop_front();
+  const clang::FunctionProtoType::ExtProtoInfo convention(
+      ast.getTargetInfo().getDefaultCallingConv());
+  clang::FunctionDecl* function =
+      implicitFunction(call, ast.getFunctionType(types.front(), parameterTypes, convention),
+                       prototype.isStatic ? clang::SC_Static : clang::SC_Extern);
+  function->setParams(llvm::map_to_vector(parameterTypes, [&](clang::QualType type) {
+    return sema_.BuildParmVarDeclForTypedef(function, call.getNameLoc(), type);
+  }));
   // A definition that disagrees is then an error.
   sema_.PushOnScopeChains(function, sema_.TUScope, false);
   return function;

@@ -5,27 +5,36 @@
 
 #include <clang/Sema/ExternalSemaSource.h>
 
+#include "frontend/dialect.h"
+
 namespace cuttle {
 
 class LaxRules : public clang::ExternalSemaSource {
  public:
-  explicit LaxRules(clang::Sema& sema) : sema_(sema) {}
+  LaxRules(clang::Sema& sema, const Hindsight& known) : sema_(sema), known_(known) {}
 
   // Takes each token before the parser does, and may change it.
   void see(clang::Token& token);
 
-  // Supplies the prelude's names, and declares a function that is called without a declaration,
-  // as C89 does.
+  // Supplies the prelude's names, and declares a function that is called without a declaration:
+  // by its later prototype if that is known, or else as C89 does.
   bool LookupUnqualified(clang::LookupResult& result, clang::Scope* scope) override;
+
+  // After parsing: adds those of the functions that were called without a declaration.
+  void addLaterPrototypes(Hindsight& hindsight) const;
 
  private:
   void setPreludeAside();
   clang::NamedDecl* declareImplicitly(const clang::LookupResult& call);
+  clang::NamedDecl* declareAhead(const clang::LookupResult& call, const Prototype& prototype);
   void allowProgramVariables();
   void allowLocalArraysAnywhere();
   void replaceType(clang::Token& token) const;
 
   clang::Sema& sema_;
+  const Hindsight& known_;
+  llvm::DenseMap<const clang::IdentifierInfo*, clang::NamedDecl*> undeclared_;
+  bool readingPrototype_ = false;
   llvm::DenseMap<const clang::IdentifierInfo*, clang::NamedDecl*> prelude_;
   int braces_ = 0;
   int parentheses_ = 0;

@@ -54,6 +54,7 @@ constexpr std::array kNewerWarnings{"align-mismatch",
 struct Rules {
   bool lax = false;
   std::set<std::string> ownNames;  // The prelude's macros that the program declares.
+  Hindsight hindsight;
 };
 
 std::vector<std::string> clangArguments(const Source& source, const BuildOptions& options,
@@ -115,6 +116,7 @@ struct Attempt {
   std::string log;
   unsigned errors = 0;
   std::set<std::string> macrosInPlaceOfNames;
+  Hindsight hindsight;
 };
 
 class AttemptLog : public clang::TextDiagnosticPrinter {
@@ -140,7 +142,7 @@ class AttemptLog : public clang::TextDiagnosticPrinter {
 
 Attempt runClang(const Source& source, const BuildOptions& options, const std::string& directory,
                  llvm::LLVMContext& context, Built& built, const Rules& rules) {
-  Attempt attempt;
+  Attempt attempt{.hindsight = rules.hindsight};
   llvm::raw_string_ostream log(attempt.log);
   const std::string text = cleanSource(source.text);
   const std::vector<std::string> arguments = clangArguments(source, options, rules.lax);
@@ -175,14 +177,25 @@ Attempt runClang(const Source& source, const BuildOptions& options, const std::s
   clang::CodeGenerator& generator = *owned;
   clang.setASTConsumer(std::move(owned));
   clang.createSema(clang::TU_Complete, nullptr);
-  installDialect(clang.getSema(), rules.lax);
+  ParsedDialect& dialect = installDialect(clang.getSema(), rules.lax, rules.hindsight);
 
   clang.getDiagnosticClient().BeginSourceFile(clang.getLangOpts(), &preprocessor);
   clang::ParseAST(clang.getSema());
+  dialect.addFindings(attempt.hindsight);
   clang.getDiagnosticClient().EndSourceFile();
   attempt.errors = clang.getDiagnosticClient().getNumErrors();
   if (attempt.errors == 0) attempt.module = generator.ReleaseModule();
   return attempt;
+}
+
+// Repeats until a pass learns nothing new. For most programs that is the first.
+Attempt runLaxly(const Source& source, const BuildOptions& options, const std::string& directory,
+                 llvm::LLVMContext& context, Built& built, Rules rules) {
+  while (true) {
+    Attempt attempt = runClang(source, options, directory, context, built, rules);
+    if (attempt.hindsight == rules.hindsight) return attempt;
+    rules.hindsight = std::move(attempt.hindsight);
+  }
 }
 
 }  // namespace
@@ -194,13 +207,13 @@ std::unique_ptr<llvm::Module> compileOpenClC(const Source& source, const BuildOp
   Attempt attempt = runClang(source, options, directory, context, built, {});
   if (!attempt.module && !options.standard.starts_with("CLC++")) {
     const Rules rules{.lax = true, .ownNames = attempt.macrosInPlaceOfNames};
-    Attempt lax = runClang(source, options, directory, context, built, rules);
+    Attempt lax = runLaxly(source, options, directory, context, built, rules);
     if (!lax.module && !options.standardIsChosen) {
       // NVIDIA's driver builds OpenCL C 3.0 when no version is asked for.
       BuildOptions newest = options;
       newest.standard = "CL3.0";
       newest.uniformGroups = true;
-      Attempt last = runClang(source, newest, directory, context, built, rules);
+      Attempt last = runLaxly(source, newest, directory, context, built, rules);
       if (last.module) lax = std::move(last);
     }
     if (lax.module && attempt.errors != 0 && !options.quiet) {
