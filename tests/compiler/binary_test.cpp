@@ -66,16 +66,47 @@ TEST_F(Binary, MayBePtx) {
 }
 
 TEST_F(Binary, OfPtxThatCannotRunIsRefused) {
-  for (const char* text :
-       {".address_size 32", ".entry k(.param .texref image) {}", ".entry k() { ret;",
-        ".func f() { mov.b32 %r, %envreg3; }",
-        "\n.global .u32 n; .entry a() { st.global.u32 [n], 1; } .entry b() { mov.u64 %r, n; }"}) {
+  for (const char* text : {".address_size 32", ".entry k(.param .texref image) {}",
+                           ".entry k() { ret;", ".func f() { mov.b32 %r, %envreg3; }"}) {
     EXPECT_EQ(codeThrownBy(
                   [&] { fromProgramBinary(std::string(".version 7.0 .address_size 64 ") + text); }),
               CL_INVALID_BINARY)
         << text;
   }
   EXPECT_EQ(codeThrownBy([] { fromProgramBinary(".version 7.0\n"); }), CL_INVALID_BINARY);
+}
+
+// Of PTX with these declarations and two kernels, each of which mentions one name.
+cl_int loadKernelsUsing(std::string_view declarations, std::string_view first,
+                        std::string_view second) {
+  return codeThrownBy([&] {
+    fromProgramBinary(
+        std::format(".version 7.0 .address_size 64 {} .entry a() {{ mov.u64 %r, {}; }} "
+                    ".entry b() {{ mov.u64 %r, {}; }}",
+                    declarations, first, second));
+  });
+}
+
+TEST_F(Binary, OfPtxWhoseKernelsShareAVariableIsRefused) {
+  for (const char* text :
+       {".global .u32 n;", ".common .global .align 4 .u32 n;", ".weak .global .u32 n = 1;",
+        ".global .u32 m[2] = {1, 2}, n;", ".global .u32 f_$_m; .const .u64 n = generic(f_$_m);",
+        ".global .u32 m; .func f() { st.global.u32 [m], 1; } .func (.reg .b32 r) n() { call f; }",
+        ".global .u32 m; .func f() { { } st.global.u32 [m], 1; } .func n(); .alias n, f;",
+        ".func n() { .global .u32 m; st.global.u32 [m], 1; }"}) {
+    EXPECT_EQ(loadKernelsUsing(text, "n", "n"), CL_INVALID_BINARY) << text;
+  }
+}
+
+TEST_F(Binary, OfPtxMayShareWhatNeverChanges) {
+  EXPECT_EQ(loadKernelsUsing(".global .u32 m, n;", "m", "n"), CL_SUCCESS);
+  for (const char* text :
+       {".global .u32 m; .const .u32 n = 1;",
+        ".global .u32 m; .func n(.param .u64 .ptr .global p) { ld.global.u32 %r, [%p]; call n; }",
+        ".global .b8 $str$1[1] = {0}; .func n() { mov.u64 %r, $str$1; }",
+        ".global .b8 __cudart_i2opi_d[1] = {8}; .func n() { mov.u64 %r, __cudart_i2opi_d; }"}) {
+    EXPECT_EQ(loadKernelsUsing(text, "n", "n"), CL_SUCCESS) << text;
+  }
 }
 
 TEST_F(Binary, OfDamagedPtxIsAdaptedOrRefused) {

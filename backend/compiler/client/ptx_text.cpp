@@ -66,12 +66,9 @@ class PtxSignatureReader {
         hasWideAddresses = true;
       } else if (word.starts_with("%envreg")) {
         throw Error(CL_INVALID_BINARY, "The PTX asks for work-item ids outside a kernel's body.");
-      } else if (word == ".global" && ptx_.tokens[begin].space.ends_with('\n')) {
-        readVariable();
       }
     }
     if (!hasWideAddresses) throw Error(CL_INVALID_BINARY, "The PTX lacks .address_size 64.");
-    refuseSharedVariables();
   }
 
  private:
@@ -84,29 +81,6 @@ class PtxSignatureReader {
     const bool found = at_ < ptx_.tokens.size() && ptx_.tokens[at_].text == word;
     if (found) ++at_;
     return found;
-  }
-
-  void readVariable() {
-    std::string_view word = take();
-    while (word.starts_with('.') || std::isdigit(static_cast<unsigned char>(word[0])) != 0) {
-      word = take();
-    }
-    // The compiler's own names have a dollar sign: printf's formats, which never change.
-    if (!word.contains('$')) variables_[word] = nullptr;
-  }
-
-  // Each kernel becomes a module of its own, and would get its own copy.
-  void refuseSharedVariables() {
-    for (const PtxEntry& entry : ptx_.entries) {
-      for (std::size_t at = entry.afterParameters; at < entry.end; ++at) {
-        const auto user = variables_.find(ptx_.tokens[at].text);
-        if (user == variables_.end()) continue;
-        if (user->second != nullptr && user->second != &entry) {
-          throw Error(CL_INVALID_BINARY, "The PTX's kernels share the variable {}.", user->first);
-        }
-        user->second = &entry;
-      }
-    }
   }
 
   // Such as `.param .u64 .ptr .global .align 4 name` or `.param .align 16 .b8 name[32]`.
@@ -178,7 +152,84 @@ class PtxSignatureReader {
 
   PtxText& ptx_;
   std::size_t at_ = 0;
-  std::map<std::string_view, const PtxEntry*> variables_;  // With a kernel that uses each.
+};
+
+// Which of a module's kernels, functions and variables mention which.
+class PtxSymbols {
+ public:
+  explicit PtxSymbols(const std::vector<PtxToken>& tokens) {
+    for (const PtxToken& token : tokens) {
+      if (depth_ == 0) {
+        readOuter(token.text);
+      } else if (current_ != nullptr) {
+        readInner(token);
+      }
+      if (std::string_view("{([").contains(token.text)) ++depth_;
+      if (std::string_view("})]").contains(token.text) && depth_ > 0) --depth_;
+      if (depth_ == 0 && token.text == "}") current_ = nullptr;
+      previous_ = token.text;
+    }
+  }
+
+  // Each kernel becomes a module of its own, and would get its own copy.
+  void claimVariables(const PtxEntry& kernel) {
+    std::vector<std::string_view> pending{kernel.info.name};
+    while (!pending.empty()) {
+      const auto found = symbols_.find(pending.back());
+      pending.pop_back();
+      if (found == symbols_.end() || found->second.user == &kernel) continue;
+      auto& [name, symbol] = *found;
+      if (symbol.holdsState && symbol.user != nullptr) {
+        throw Error(CL_INVALID_BINARY, "The PTX's kernels share the global memory of {}.", name);
+      }
+      symbol.user = &kernel;
+      pending.append_range(symbol.mentions);
+    }
+  }
+
+ private:
+  struct Symbol {
+    std::vector<std::string_view> mentions;
+    bool holdsState = false;         // It is a global variable, or a function that declares one.
+    const PtxEntry* user = nullptr;  // The last kernel that reached it.
+  };
+
+  static bool isName(std::string_view word) {
+    return isPtxNameCharacter(word[0]) && std::isdigit(static_cast<unsigned char>(word[0])) == 0;
+  }
+
+  // String literals, the initial values of private arrays, and the math library's tables.
+  static bool isCompilersConstant(std::string_view name) {
+    constexpr std::array kPrefixes{"$str", "_$_str", "__const_$", "__cudart_"};
+    return std::ranges::any_of(kPrefixes,
+                               [&](const char* prefix) { return name.starts_with(prefix); });
+  }
+
+  void readOuter(std::string_view word) {
+    if (word == ".global" || word == ".alias" || word == ";") statement_ = word;
+    if (word == ";") current_ = nullptr;
+    if (!isName(word)) return;
+    if (previous_ == "=" || (previous_ == "," && statement_ == ".alias")) {
+      if (current_ != nullptr) current_->mentions.push_back(word);
+    } else {
+      current_ = &symbols_[word];
+      current_->holdsState |= statement_ == ".global" && !isCompilersConstant(word);
+    }
+  }
+
+  void readInner(const PtxToken& token) {
+    if (isName(token.text)) current_->mentions.push_back(token.text);
+    if (token.text != ".global") return;
+    // Otherwise it qualifies an instruction or a parameter.
+    current_->holdsState |= std::string_view("{};").contains(previous_) ||
+                            (token.space.contains('\n') && previous_ != ".ptr");
+  }
+
+  std::map<std::string_view, Symbol> symbols_;
+  Symbol* current_ = nullptr;  // Whose declaration is being read.
+  std::size_t depth_ = 0;      // In brackets of any kind.
+  std::string_view statement_;
+  std::string_view previous_;
 };
 
 }  // namespace
@@ -198,6 +249,10 @@ PtxText parsePtxText(std::string_view text) {
   PtxText ptx;
   for (PtxToken token; !(token = takePtxToken(text)).text.empty();) ptx.tokens.push_back(token);
   PtxSignatureReader(ptx).read();
+  if (ptx.entries.size() > 1) {
+    PtxSymbols symbols(ptx.tokens);
+    for (const PtxEntry& entry : ptx.entries) symbols.claimVariables(entry);
+  }
   return ptx;
 }
 
