@@ -304,6 +304,22 @@ const std::vector<SourceCase> kNames{
      "int max(int a, int b, int c) { return max(max(a, b), c); }",
      "o[0] = max(1, 5, 2), o[1] = 2 * max(1.5f, 0.0f);",
      {5, 3}},
+    {"BesideBuiltinsUnderLaxRules",
+     R"(
+       int needsLaxRules;
+       int max(int a, int b);
+       int max(int a, int b) { return 9; }
+       static float4 mix(float4 a, float4 mix) { return a + mix; }
+       float clz(uint x) { return 7; }
+       int atomic_load(int* p) { return *p; })",
+     R"(
+       o[0] = max(1, 2), o[1] = 2 * max(1.5f, 0.5f), o[2] = mix(0.0f, 10.0f, 0.5f);
+       o[3] = mix(1, 2).x, o[4] = clz(1u), o[5] = clz(1ul), o[6] = atomic_load(o);)",
+     {9, 3, 5, 3, 7, 63, 9}},
+    {"InAnAmbiguousCall",
+     "int max(int a, int b) { return 9; }\n#define MAX(a, b) max(a, b)",
+     "o[0] = max(1u, 2), o[1] = MAX(1, 2ul), o[2] = 2 * MAX(1.5f, 0.5f);",
+     {9, 9, 3}},
     {"OverloadingABuiltin",
      R"(
        typedef struct { int n; } Box;

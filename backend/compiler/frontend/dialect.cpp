@@ -19,10 +19,17 @@ bool isNewerBuiltin(llvm::StringRef name) {
          llvm::any_of(kParts, [&](const char* part) { return name.contains(part); });
 }
 
+bool haveSameParameters(const clang::FunctionDecl& one, const clang::FunctionDecl& other) {
+  return std::ranges::equal(one.parameters(), other.parameters(), [&](auto* left, auto* right) {
+    return one.getASTContext().hasSameUnqualifiedType(left->getType(), right->getType());
+  });
+}
+
 class Dialect : public clang::ExternalSemaSource, public ParsedDialect {
  public:
   // `lax` is null under the standard rules.
-  Dialect(clang::Sema& sema, LaxRules* lax) : sema_(sema), lax_(lax) {}
+  Dialect(clang::Sema& sema, LaxRules* lax, const Hindsight& known)
+      : sema_(sema), lax_(lax), known_(known) {}
 
   void addFindings(Hindsight& hindsight) const override {
     if (lax_) lax_->addLaterPrototypes(hindsight);
@@ -38,6 +45,11 @@ class Dialect : public clang::ExternalSemaSource, public ParsedDialect {
     }
     const bool declaring = result.isForRedeclaration();
     if (declaring && (scope != sema_.TUScope || hidesBuiltin(name->getName()))) return false;
+    if (declaring && lax_ && !overloading_) {
+      unjoined_.push_back(name);
+      return false;
+    }
+    if (clang::NamedDecl* own = ownFunctions_.lookup(name)) result.addDecl(own);
     for (clang::NamedDecl* overload : builtinsNamed(name)) {
       // Later lookups end at the program's declaration, so its fellows must be beside it.
       if (declaring) sema_.PushOnScopeChains(overload, scope, false);
@@ -49,9 +61,13 @@ class Dialect : public clang::ExternalSemaSource, public ParsedDialect {
   }
 
   void see(clang::Token& token) {
+    for (const clang::IdentifierInfo* name : std::exchange(unjoined_, {})) {
+      if (!joinBuiltins(name)) unjoined_.push_back(name);
+    }
     if (token.is(clang::tok::identifier)) {
       const clang::IdentifierInfo* name = token.getIdentifierInfo();
       overloading_ |= name->isStr("overloadable") || name->isStr("__overloadable__");
+      if (!known_.ambiguousCalls.empty()) settleAmbiguity(token);
     } else if (token.is(clang::tok::kw_asm)) {
       assembly_.emplace();
     } else if (token.isOneOf(clang::tok::colon, clang::tok::coloncolon, clang::tok::semi)) {
@@ -68,7 +84,38 @@ class Dialect : public clang::ExternalSemaSource, public ParsedDialect {
  private:
   // Whether the declaration being read replaces the built-in, rather than joins its overloads.
   [[nodiscard]] bool hidesBuiltin(llvm::StringRef name) const {
-    return overloading_ ? lax_ && isNewerBuiltin(name) : lax_ || isNewerBuiltin(name);
+    return isNewerBuiltin(name) && (lax_ || !overloading_);
+  }
+
+  // Under the lax rules a declaration is made with no built-in in sight, so that none conflicts
+  // with it. A function then gets the overloads that it does not replace, as it would otherwise.
+  // Returns false while a parameter of the same name hides the declaration.
+  bool joinBuiltins(const clang::IdentifierInfo* name) {
+    const auto innermost = sema_.IdResolver.begin(name);
+    if (innermost == sema_.IdResolver.end()) return true;
+    if (!(*innermost)->isDefinedOutsideFunctionOrMethod()) return false;
+    auto* own = llvm::dyn_cast<clang::FunctionDecl>(*innermost);
+    if (own == nullptr || builtinsNamed(name).empty()) return true;
+    ownFunctions_[aliasOf(name)] = own;
+    for (clang::NamedDecl* overload : builtinsNamed(name)) {
+      if (!haveSameParameters(*own, *overload->getAsFunction())) {
+        sema_.PushOnScopeChains(overload, sema_.TUScope, false);
+      }
+    }
+    return true;
+  }
+
+  // A call that fits several overloads equally goes to the program's own function.
+  void settleAmbiguity(clang::Token& token) const {
+    clang::IdentifierInfo* alias = aliasOf(token.getIdentifierInfo());
+    if (ownFunctions_.contains(alias) &&
+        known_.ambiguousCalls.contains(token.getLocation().printToString(sema_.SourceMgr))) {
+      token.setIdentifierInfo(alias);
+    }
+  }
+
+  clang::IdentifierInfo* aliasOf(const clang::IdentifierInfo* name) const {
+    return sema_.PP.getIdentifierInfo("__own_" + name->getName().str());
   }
 
   // NVIDIA's atomic_add and its fellows also take 64 bits, as atom_add does.
@@ -103,6 +150,9 @@ class Dialect : public clang::ExternalSemaSource, public ParsedDialect {
 
   clang::Sema& sema_;
   llvm::IntrusiveRefCntPtr<LaxRules> lax_;
+  const Hindsight& known_;
+  std::vector<const clang::IdentifierInfo*> unjoined_;  // Just declared, at program scope.
+  llvm::DenseMap<const clang::IdentifierInfo*, clang::NamedDecl*> ownFunctions_;  // By alias.
   bool overloading_ = false;  // The declaration being read has the overloadable attribute.
   bool declarationEnded_ = false;
   std::optional<PercentEscaper> assembly_;  // Of the asm statement whose text is being read.
@@ -113,7 +163,7 @@ class Dialect : public clang::ExternalSemaSource, public ParsedDialect {
 
 ParsedDialect& installDialect(clang::Sema& sema, bool lax, const Hindsight& known) {
   const auto rules = lax ? llvm::makeIntrusiveRefCnt<LaxRules>(sema, known) : nullptr;
-  const auto dialect = llvm::makeIntrusiveRefCnt<Dialect>(sema, rules.get());
+  const auto dialect = llvm::makeIntrusiveRefCnt<Dialect>(sema, rules.get(), known);
   sema.addExternalSource(dialect);
   if (rules) sema.addExternalSource(rules);
   // The watcher is given the parser's own token.

@@ -3,6 +3,7 @@
 // What NVIDIA's compiler accepts and Clang has no switch for.
 
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -22,6 +23,7 @@ struct Prototype {
 // What one pass under the lax rules learns too late, and the next one needs.
 struct Hindsight {
   std::map<std::string, Prototype> laterFunctions;  // Those called before their declaration.
+  std::set<std::string> ambiguousCalls;             // Their places, as Clang prints them.
 
   bool operator==(const Hindsight&) const = default;
 };
@@ -36,7 +38,7 @@ class ParsedDialect {
 
 // Hooks into the parser, before it starts. It supplies the built-in functions, so that a program
 // may use their names for its own; and lets inline PTX name registers with a single percent sign.
-// With `lax`, the program's declarations hide any built-in, and LaxRules apply.
+// With `lax`, no declaration conflicts with a built-in, and LaxRules apply.
 // The result belongs to `sema`.
 ParsedDialect& installDialect(clang::Sema& sema, bool lax, const Hindsight& known);
 

@@ -1,5 +1,6 @@
 #include "frontend/opencl_c.h"
 
+#include <clang/Basic/DiagnosticSema.h>
 #include <clang/Basic/TargetInfo.h>
 #include <clang/CodeGen/ModuleBuilder.h>
 #include <clang/Frontend/CompilerInstance.h>
@@ -128,6 +129,9 @@ class AttemptLog : public clang::TextDiagnosticPrinter {
                         const clang::Diagnostic& diagnostic) override {
     TextDiagnosticPrinter::HandleDiagnostic(level, diagnostic);
     const clang::SourceLocation place = diagnostic.getLocation();
+    if (diagnostic.getID() == clang::diag::err_ovl_ambiguous_call) {
+      attempt_.hindsight.ambiguousCalls.insert(place.printToString(diagnostic.getSourceManager()));
+    }
     const bool expectsName = diagnostic.getID() == clang::diag::err_expected ||
                              diagnostic.getID() == clang::diag::err_expected_either;
     if (expectsName && place.isMacroID() && diagnostic.getSourceManager().isInSystemMacro(place)) {
