@@ -159,6 +159,8 @@ const std::vector<SourceCase> kOldC{
     {"VariadicMacros", "#define LIST(...) {__VA_ARGS__}", "int a[] = LIST(4, 5); *o = a[1];", {5}},
     {"LongDouble", "", "long double x = *o + 1.5L; o[0] = x * 4, o[1] = sizeof x;", {6, 8}},
     {"NarrowValuesReinterpreted", "", "short s = *o - 2; *o = as_int(s);", {-2}},
+    {"LiteralReinterpreted", "", "*o = as_long((int2){2, 0});", {2}, "-Werror"},
+    {"LiteralReinterpretedUnderLaxRules", "int lax;", "*o = as_int((short2){2, 0});", {2}},
     {"ClangsMathBuiltins",
      "",
      "*o = round(__builtin_powf(*o + 2, 3) + __builtin_exp(*o) + __builtin_cosf(*o));",

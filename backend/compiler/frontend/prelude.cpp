@@ -2,6 +2,7 @@
 
 #include <clang/Lex/Preprocessor.h>
 #include <cuttle/language.h>
+#include <llvm/ADT/StringExtras.h>
 
 #include <format>
 
@@ -46,7 +47,7 @@ std::string deviceMacros() {
 std::string wideningReinterpretations() {
   std::string text;
   for (const char* type : {"int", "uint", "float", "char4", "uchar4", "short2", "ushort2"}) {
-    text += std::format("#define as_{0}(x) __builtin_astype(+(x), {0})\n", type);
+    text += std::format("#define as_{0}(...) __builtin_astype(+(__VA_ARGS__), {0})\n", type);
   }
   return text;
 }
@@ -79,7 +80,9 @@ std::string extensionSwitches(bool genericAddressSpace) {
 const std::string& preludeText() {
   static const std::string text = [] {
     std::string all = "#pragma clang system_header\n" + deviceMacros();
-    all += kClangBaseHeader;
+    // NVIDIA's as_int and its fellows are functions, which take the commas of (short2){1, 2}.
+    all += llvm::join(llvm::split(kClangBaseHeader, "(x) __builtin_astype((x)"),
+                      "(...) __builtin_astype((__VA_ARGS__)");
     all += "typedef const __typeof__(sampler_t) __const_sampler_t;\n";
     for (const char* extension : kClangExtensions) {
       all += std::format("#pragma OPENCL EXTENSION {} : enable\n", extension);
