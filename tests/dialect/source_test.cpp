@@ -79,6 +79,27 @@ const std::vector<SourceCase> kInlinePtx{
        asm("add.f32 %0, %1, %1;" : "=f"(sum) : "f"(3.0));
        o[1] = high, o[2] = sum;)",
      {3, 5, 6}},
+    {"NarrowOperands",
+     R"(#define COPY(to, from) asm("mov.b32 %0, %1;" : "=r"(to) : "r"(from)))",
+     R"(
+       int word = *o + 0x1234FFFD; long wide; short both = word;
+       COPY(o[0], (uchar)word); COPY(o[1], (ushort)word);
+       COPY(o[2], (char)word); COPY(o[3], (short)word);
+       asm("shr.s64 %0, %1, 32;" : "=l"(wide) : "l"(-word));
+       asm("shr.u32 %0, %0, 20;" : "+r"(both));
+       asm("add.s32 %0, %0, 1;" : "=r"(o[6]) : "0"((char)word));
+       o[4] = wide, o[5] = both;)",
+     {0xFD, 0xFFFD, -3, -3, -1, 0xFFF, -2}},
+    {"NarrowOperandsOfTemplates",
+     R"(
+       template <class T> int widen(T x) {
+         int y;
+         asm("mov.b32 %0, %1;" : "=r"(y) : "r"(x));
+         return y;
+       })",
+     "o[0] = widen<char>(o[2] - 1), o[1] = widen<uchar>(o[2] - 1);",
+     {-1, 255},
+     "-cl-std=CLC++2021"},
     {"OutputsUnlikeTheirRegisters",
      "",
      R"(

@@ -6,8 +6,12 @@
 
 #include <string>
 
+namespace clang {
+class CodeGenerator;
+}
+
 namespace llvm {
-class CallInst;
+class Module;
 }
 
 namespace cuttle {
@@ -25,7 +29,8 @@ class PercentEscaper {
   bool declaresRegisters_ = false;
 };
 
-// Replaces Clang's call of the assembly with one that LLVM's back end gets right.
-void finishInlinePtx(llvm::CallInst& call);
+// Replaces Clang's calls of assembly with ones that LLVM's back end gets right. The generator that
+// made the module knows the operands' C types.
+void finishInlinePtx(llvm::Module& module, clang::CodeGenerator& generator);
 
 }  // namespace cuttle

@@ -8,8 +8,6 @@
 #include <clang/Lex/Preprocessor.h>
 #include <clang/Parse/ParseAST.h>
 #include <llvm/ADT/SmallVectorExtras.h>
-#include <llvm/IR/InstIterator.h>
-#include <llvm/IR/Instructions.h>
 #include <llvm/IR/Module.h>
 
 #include "frontend/clang_target.h"
@@ -104,11 +102,6 @@ void finishClangOutput(llvm::Module& module) {
     if (function.hasAvailableExternallyLinkage()) {
       function.setLinkage(llvm::GlobalValue::LinkOnceAnyLinkage);
     }
-    for (llvm::Instruction& instruction :
-         llvm::make_early_inc_range(llvm::instructions(function))) {
-      auto* call = llvm::dyn_cast<llvm::CallInst>(&instruction);
-      if (call != nullptr && call->isInlineAsm()) finishInlinePtx(*call);
-    }
   }
 }
 
@@ -189,6 +182,7 @@ Attempt runClang(const Source& source, const BuildOptions& options, const std::s
   clang.getDiagnosticClient().EndSourceFile();
   attempt.errors = clang.getDiagnosticClient().getNumErrors();
   if (attempt.errors == 0) attempt.module = generator.ReleaseModule();
+  if (attempt.module) finishInlinePtx(*attempt.module, generator);
   return attempt;
 }
 
