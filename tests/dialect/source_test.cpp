@@ -401,6 +401,15 @@ const std::vector<SourceCase> kEditors{
      {3},
      "-Werror"},
     {"MarkInAString", "", "*o = sizeof \"\xEF\xBB\xBF\";", {4}},
+    {"MarkAfterLoneQuotes",
+     "/* 5\" */\xEF\xBB\xBF constant char quote = '\"';\xEF\xBB\xBF // it's\n\xEF\xBB\xBF",
+     "*o = sizeof \"\\\"\xEF\xBB\xBF\";",
+     {5}},
+    {"NoBreakSpaceOfLatin1",
+     "constant int voil\xC3\xA0 = 2;",
+     "o[0]\xA0=\xA0voil\xC3\xA0, o[1] = (uchar)\"\xA0\"[0];",
+     {2, 0xA0}},
+    {"CtrlZBeforeMoreText", "#define A 1\r\n\x1A\r\n", "*o = A;", {1}, "-Werror"},
     {"Latin1AndNoBreakSpaces", "// d\xE9j\xE0 vu", "*o\xC2\xA0= sizeof \"\xE9\";", {2}, "-Werror"},
 };
 
@@ -418,6 +427,18 @@ TEST_F(DialectTest, IncludesUtf16AndIgnoresPadding) {
   header.close();
   expectOutput(build("#include \"wide.h\"\nkernel void k(global int* o) { *o = N; }\x1A",
                      "-Werror -I \"" + scratchDirectory().string() + '"'),
+               {6});
+}
+
+TEST_F(DialectTest, IncludesByPathsWithBackslashes) {
+  std::filesystem::create_directory(scratchDirectory() / "sub");
+  std::ofstream(scratchDirectory() / "sub/near.h") << "#include \"next.h\"\n";
+  std::ofstream(scratchDirectory() / "sub/next.h") << "#define N 6\n";
+  expectOutput(build(R"(
+    #include "sub\near.h"
+    # include <sub\\next.h>
+    kernel void k(global int* o) { *o = N; })",
+                     "-I \"" + scratchDirectory().string() + '"'),
                {6});
 }
 

@@ -3,6 +3,7 @@
 #include <cuttle/disk_cache.h>
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/ConvertUTF.h>
+#include <llvm/Support/Path.h>
 
 #include "frontend/prelude.h"
 #include "protocol/limits.h"
@@ -59,6 +60,44 @@ class RecordingFiles : public llvm::vfs::ProxyFileSystem {
   std::vector<FileUse>& uses_;
 };
 
+constexpr llvm::StringRef kByteOrderMark = "\xEF\xBB\xBF";
+
+// Of a literal or a line comment. It ends with its line if `closer` does not come first.
+std::size_t lengthThrough(llvm::StringRef text, char closer) {
+  std::size_t at = 1;
+  while (at < text.size() && text[at] != closer && text[at] != '\n') {
+    if (text[at] == '\\') at += text.substr(at + 1).starts_with("\r\n") ? 2 : 1;
+    ++at;
+  }
+  return at + 1;
+}
+
+// The comment, the literal, the character beyond ASCII or the run of other code that comes first.
+llvm::StringRef firstPiece(llvm::StringRef text) {
+  const auto isPlain = [](char c) {
+    return llvm::isASCII(c) && c != '/' && c != '"' && c != '\'' && c != '<' && c != '\x1A';
+  };
+  if (isPlain(text[0])) return text.take_while(isPlain);
+  if (text.starts_with("/*")) return text.take_front(std::min(text.find("*/", 2), text.size()) + 2);
+  if (text.starts_with("//")) return text.take_front(lengthThrough(text, '\n'));
+  if (text[0] == '"' || text[0] == '\'') return text.take_front(lengthThrough(text, text[0]));
+  return text.take_front(
+      std::max(1U, llvm::getUTF8SequenceSize(text.bytes_begin(), text.bytes_end())));
+}
+
+// The header's name that `text` starts with, if `before` ends with #include.
+llvm::StringRef headerName(llvm::StringRef before, llvm::StringRef text) {
+  if (text[0] != '"' && text[0] != '<') return {};
+  before = before.rtrim(" \t");
+  if (!before.consume_back("include") || !before.rtrim(" \t").ends_with("#")) return {};
+  const std::size_t end = text.find_first_of("\">\n", 1);
+  return end == llvm::StringRef::npos || text[end] == '\n' ? "" : text.take_front(end + 1);
+}
+
+std::string withForwardSlashes(llvm::StringRef path) {
+  return llvm::sys::path::convert_to_slash(path, llvm::sys::path::Style::windows);
+}
+
 }  // namespace
 
 std::string cleanSource(llvm::StringRef text) {
@@ -72,15 +111,20 @@ std::string cleanSource(llvm::StringRef text) {
     }
   }
   constexpr llvm::StringRef kPadding("\0\x1A", 2);
-  constexpr llvm::StringRef kMark = "\xEF\xBB\xBF";
-  // Programs join several files into one source, so a mark may be anywhere outside a string.
+  // Programs join several files into one source, so their marks and ends may be anywhere.
   std::string clean;
-  bool inString = false;
-  for (const llvm::StringRef piece : llvm::split(text.rtrim(kPadding), kMark)) {
-    if (inString) clean += kMark;
-    clean += piece;
-    const std::size_t line = piece.rfind('\n') + 1;
-    inString = (line == 0 && inString) != (piece.substr(line).count('"') % 2 != 0);
+  clean.reserve(text.size());
+  for (text = text.rtrim(kPadding); !text.empty();) {
+    const llvm::StringRef header = headerName(clean, text);
+    const llvm::StringRef piece = header.empty() ? firstPiece(text) : header;
+    if (!header.empty()) {
+      clean += withForwardSlashes(header);
+    } else if (piece == "\xA0" || piece == "\x1A") {  // Latin-1's no-break space, and Ctrl-Z.
+      clean += ' ';
+    } else if (piece != kByteOrderMark) {
+      clean += piece;
+    }
+    text = text.drop_front(piece.size());
   }
   return clean;
 }
@@ -100,7 +144,8 @@ llvm::IntrusiveRefCntPtr<llvm::vfs::FileSystem> createSourceFiles(
   // Of two headers with one name, the first stays.
   for (const EmbeddedHeader& header : headers) {
     if (header.name.empty()) continue;
-    memory->addFile(header.name, 0, llvm::MemoryBuffer::getMemBufferCopy(cleanSource(header.text)));
+    memory->addFile(withForwardSlashes(header.name), 0,
+                    llvm::MemoryBuffer::getMemBufferCopy(cleanSource(header.text)));
   }
   return files;
 }

@@ -8,7 +8,8 @@
 
 namespace cuttle {
 
-// Undoes what editors and file readers add: UTF-16, byte-order marks, and end-of-file padding.
+// Undoes what editors and file readers add: UTF-16, byte-order marks, Latin-1's no-break spaces,
+// end-of-file padding, and backslashes in the paths of #include.
 std::string cleanSource(llvm::StringRef text);
 
 // The prelude and the embedded headers, over the real files as seen from `directory`. Each real
