@@ -225,6 +225,22 @@ const std::vector<SourceCase> kAddressSpaces{
        int own;
        copy((int*)&shared, (const int*)&seven), copy(&own, &shared), copy(o, &own);)",
      {7}},
+    {"AtomicsOnPlainPointers",
+     "void add(volatile int* p) { atomic_add(p, 2); }",
+     R"(
+       local int shared;
+       shared = 0, barrier(CLK_LOCAL_MEM_FENCE);
+       add(o), add(&shared), atomic_inc(o + 1), atom_max((uint*)o + 2, 7), atomic_inc((long*)o + 2);
+       barrier(CLK_LOCAL_MEM_FENCE), o[3] = shared;)",
+     {8, 4, 7, 8, 4},
+     "",
+     4},
+    {"AtomicsOnGenericPointers",
+     "void add(int* p) { atomic_add(p, 2), atomic_cmpxchg(p + 1, 0, 5); }",
+     "add(o), atomic_inc(o + 2);",
+     {8, 5, 4},
+     "-cl-std=CL2.0",
+     4},
     {"GlobalCastToConstant",
      "int next(constant int* p) { return *p + 1; }",
      "o[1] = next((constant int*)o);",

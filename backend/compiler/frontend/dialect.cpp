@@ -1,8 +1,10 @@
 #include "frontend/dialect.h"
 
+#include <clang/AST/Attr.h>
 #include <clang/Lex/Preprocessor.h>
 #include <clang/Sema/Lookup.h>
 #include <clang/Sema/Sema.h>
+#include <llvm/ADT/SmallVectorExtras.h>
 
 #include "frontend/inline_ptx.h"
 #include "frontend/lax_rules.h"
@@ -55,7 +57,10 @@ class Dialect : public clang::ExternalSemaSource, public ParsedDialect {
       if (declaring) sema_.PushOnScopeChains(overload, scope, false);
       result.addDecl(overload);
     }
-    if (lax_ && !declaring) addWideAtomics(name->getName(), result);
+    if (lax_ && !declaring && name->getName().starts_with("atom")) {
+      addWideAtomics(name->getName(), result);
+      addPlainAtomics(result);
+    }
     result.resolveKind();
     return !result.empty();
   }
@@ -128,6 +133,40 @@ class Dialect : public clang::ExternalSemaSource, public ParsedDialect {
     }
   }
 
+  // The atomics of OpenCL C 1.x have no overload for a pointer that names no address space.
+  void addPlainAtomics(clang::LookupResult& result) {
+    for (clang::NamedDecl* overload : llvm::to_vector(result)) {
+      const clang::FunctionDecl* function = overload->getAsFunction();
+      if (function == nullptr || function->param_empty()) continue;
+      const clang::QualType object = function->getParamDecl(0)->getType()->getPointeeType();
+      if (object.isNull() || object->isAtomicType() ||
+          object.getAddressSpace() != clang::LangAS::opencl_global) {
+        continue;
+      }
+      clang::NamedDecl*& plain = plainAtomics_[function];
+      if (plain == nullptr) plain = withPlainPointer(*function, object);
+      result.addDecl(plain);
+    }
+  }
+
+  clang::FunctionDecl* withPlainPointer(const clang::FunctionDecl& atomic, clang::QualType object) {
+    clang::ASTContext& ast = sema_.Context;
+    const auto* type = atomic.getType()->castAs<clang::FunctionProtoType>();
+    auto parameters = llvm::to_vector(type->param_types());
+    parameters[0] = ast.getPointerType(ast.getAddrSpaceQualType(
+        ast.removeAddrSpaceQualType(object), ast.getDefaultOpenCLPointeeAddrSpace()));
+    auto* plain = clang::FunctionDecl::Create(
+        ast, ast.getTranslationUnitDecl(), {}, {}, atomic.getDeclName(),
+        ast.getFunctionType(type->getReturnType(), parameters, type->getExtProtoInfo()), nullptr,
+        clang::SC_Extern);
+    plain->setImplicit();
+    plain->setParams(llvm::map_to_vector(parameters, [&](clang::QualType parameter) {
+      return sema_.BuildParmVarDeclForTypedef(plain, {}, parameter);
+    }));
+    plain->addAttr(clang::OverloadableAttr::CreateImplicit(ast));
+    return plain;
+  }
+
   void respell(clang::Token& token, const std::string& text) {
     if (text == sema_.PP.getSpelling(token)) return;
     sema_.PP.CreateString(text, token, token.getLocation(), token.getLocation());
@@ -157,6 +196,7 @@ class Dialect : public clang::ExternalSemaSource, public ParsedDialect {
   bool declarationEnded_ = false;
   std::optional<PercentEscaper> assembly_;  // Of the asm statement whose text is being read.
   llvm::DenseMap<const clang::IdentifierInfo*, std::vector<clang::NamedDecl*>> builtins_;
+  llvm::DenseMap<const clang::FunctionDecl*, clang::NamedDecl*> plainAtomics_;  // By global one.
 };
 
 }  // namespace
