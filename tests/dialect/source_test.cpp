@@ -359,6 +359,15 @@ const std::vector<SourceCase> kNames{
      "int max(int a, int b) { return 9; }\n#define MAX(a, b) max(a, b)",
      "o[0] = max(1u, 2), o[1] = MAX(1, 2ul), o[2] = 2 * MAX(1.5f, 0.5f);",
      {9, 9, 3}},
+    {"InAPrototypeOfABuiltin",
+     "float early(float x) { return fabs(x); } float sqrt(float), fabs(float);",
+     "size_t get_local_size(uint); o[0] = sqrt(early(*o - 9) * fabs(-1.0f)), o[1] = "
+     "get_local_size(0);",
+     {3, 1}},
+    {"InAPrototypeUnderLaxRules",
+     "int needsLaxRules; float sqrt(float x);",
+     "*o = sqrt(*o + 9.0f) + sqrt((float2)4).y;",
+     {5}},
     {"OverloadingABuiltin",
      R"(
        typedef struct { int n; } Box;

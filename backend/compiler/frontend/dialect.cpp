@@ -1,10 +1,13 @@
 #include "frontend/dialect.h"
 
 #include <clang/AST/Attr.h>
+#include <clang/AST/Mangle.h>
+#include <clang/CodeGen/ModuleBuilder.h>
 #include <clang/Lex/Preprocessor.h>
 #include <clang/Sema/Lookup.h>
 #include <clang/Sema/Sema.h>
 #include <llvm/ADT/SmallVectorExtras.h>
+#include <llvm/IR/Module.h>
 
 #include "frontend/inline_ptx.h"
 #include "frontend/lax_rules.h"
@@ -35,6 +38,22 @@ class Dialect : public clang::ExternalSemaSource, public ParsedDialect {
 
   void addFindings(Hindsight& hindsight) const override {
     if (lax_) lax_->addLaterPrototypes(hindsight);
+  }
+
+  void bindPrototypes(llvm::Module& module, clang::CodeGenerator& generator) override {
+    for (llvm::Function& function : llvm::make_early_inc_range(module)) {
+      if (!function.isDeclaration() || function.getName().starts_with("_")) continue;
+      const auto* own = llvm::dyn_cast_if_present<clang::FunctionDecl>(
+          generator.GetDeclForMangledName(function.getName()));
+      const clang::FunctionDecl* builtin = own == nullptr ? nullptr : builtinLike(*own);
+      if (builtin == nullptr) continue;
+      const std::string symbol = clang::ASTNameGenerator(sema_.Context).getName(builtin);
+      if (llvm::Function* declared = module.getFunction(symbol)) {
+        function.replaceAllUsesWith(declared);
+      } else {
+        function.setName(symbol);
+      }
+    }
   }
 
   bool LookupUnqualified(clang::LookupResult& result, clang::Scope* scope) override {
@@ -108,6 +127,18 @@ class Dialect : public clang::ExternalSemaSource, public ParsedDialect {
       }
     }
     return true;
+  }
+
+  const clang::FunctionDecl* builtinLike(const clang::FunctionDecl& own) {
+    if (own.getIdentifier() == nullptr || sema_.getLangOpts().DeclareOpenCLBuiltins) return nullptr;
+    for (const clang::NamedDecl* overload : builtinsNamed(own.getIdentifier())) {
+      const clang::FunctionDecl* builtin = overload->getAsFunction();
+      if (haveSameParameters(own, *builtin) &&
+          sema_.Context.hasSameType(own.getReturnType(), builtin->getReturnType())) {
+        return builtin;
+      }
+    }
+    return nullptr;
   }
 
   // A call that fits several overloads equally goes to the program's own function.

@@ -8,7 +8,12 @@
 #include <vector>
 
 namespace clang {
+class CodeGenerator;
 class Sema;
+}  // namespace clang
+
+namespace llvm {
+class Module;
 }
 
 namespace cuttle {
@@ -34,6 +39,10 @@ class ParsedDialect {
   virtual ~ParsedDialect() = default;
 
   virtual void addFindings(Hindsight& hindsight) const = 0;
+
+  // Where the program repeats a built-in's prototype and defines no such function, it means the
+  // built-in.
+  virtual void bindPrototypes(llvm::Module& module, clang::CodeGenerator& generator) = 0;
 };
 
 // Hooks into the parser, before it starts. It supplies the built-in functions, so that a program

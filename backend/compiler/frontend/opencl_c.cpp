@@ -179,10 +179,16 @@ Attempt runClang(const Source& source, const BuildOptions& options, const std::s
   clang.getDiagnosticClient().BeginSourceFile(clang.getLangOpts(), &preprocessor);
   clang::ParseAST(clang.getSema());
   dialect.addFindings(attempt.hindsight);
-  clang.getDiagnosticClient().EndSourceFile();
   attempt.errors = clang.getDiagnosticClient().getNumErrors();
   if (attempt.errors == 0) attempt.module = generator.ReleaseModule();
-  if (attempt.module) finishInlinePtx(*attempt.module, generator);
+  if (attempt.module) {
+    finishInlinePtx(*attempt.module, generator);
+    // Another object may yet define the function.
+    if (options.output == CL_PROGRAM_BINARY_TYPE_EXECUTABLE) {
+      dialect.bindPrototypes(*attempt.module, generator);
+    }
+  }
+  clang.getDiagnosticClient().EndSourceFile();
   return attempt;
 }
 
