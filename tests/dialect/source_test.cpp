@@ -148,8 +148,9 @@ const std::vector<SourceCase> kOldC{
      R"(
        typedef struct { int x, y; } Pair;
        void first(global int* p) {
+         const int seven[] = {7};
          set(p);
-         p[1] = 4 * halved(3), p[2] = spread(6).w, p[3] = pair((int[]){7}).y;
+         p[1] = 4 * halved(3), p[2] = spread(6).w, p[3] = pair(seven).y;
        }
        void set(global int* p) { *p = 5; }
        static inline float halved(float x) { return x / 2; }
@@ -157,6 +158,13 @@ const std::vector<SourceCase> kOldC{
        Pair pair(const int y[]) { return (Pair){0, *y}; })",
      "first(o);",
      {5, 6, 6, 7}},
+    {"LaterOverloads",
+     R"(
+       int first() { return 10 * kind(2.5f) + kind(2); }
+       int __attribute__((overloadable)) kind(int x) { return 1; }
+       int __attribute__((overloadable)) kind(float x) { return 2; })",
+     "*o = first();",
+     {21}},
     {"PointerConversions",
      "",
      R"(
@@ -494,6 +502,16 @@ TEST_F(DialectTest, KernelTakesASize) {
   run(kernel(build("kernel void k(global size_t* o, size_t n) { *o = n; }"), "k"), Range({1}), out,
       cl_ulong{1} << 40);
   EXPECT_EQ(read(out)[0], cl_ulong{1} << 40);
+}
+
+TEST_F(DialectTest, LaterKernelCanBeCalledAndLaunched) {
+  const Program program = build(R"(
+    kernel void first(global int* o) { k(o + 1); }
+    kernel void k(global int* o) { *o = 5; })");
+  expectOutput(program, {5});
+  const auto out = zeros<int>(2);
+  run(kernel(program, "first"), Range({1}), out);
+  EXPECT_THAT(read(out), ::testing::ElementsAre(0, 5));
 }
 
 TEST_F(DialectTest, UndeclaredFunctionMustBeDefinedAsCalled) {

@@ -21,14 +21,17 @@ namespace cuttle {
 struct Prototype {
   std::vector<std::string> types;  // As source text: the result's, then the parameters'.
   bool isStatic = false;
+  bool isKernel = false;
+  bool isOverloadable = false;
 
   bool operator==(const Prototype&) const = default;
 };
 
 // What one pass under the lax rules learns too late, and the next one needs.
 struct Hindsight {
-  std::map<std::string, Prototype> laterFunctions;  // Those called before their declaration.
-  std::set<std::string> ambiguousCalls;             // Their places, as Clang prints them.
+  // Those called before their declaration, with their overloads.
+  std::map<std::string, std::vector<Prototype>> laterFunctions;
+  std::set<std::string> ambiguousCalls;  // Their places, as Clang prints them.
 
   bool operator==(const Hindsight&) const = default;
 };

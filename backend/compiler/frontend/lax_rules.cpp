@@ -44,15 +44,19 @@ bool LaxRules::LookupUnqualified(clang::LookupResult& result, clang::Scope* /*sc
       result.getLookupKind() != clang::Sema::LookupOrdinaryName) {
     return false;
   }
-  clang::NamedDecl* found = prelude_.lookup(name);
-  if (found == nullptr && name == called_ && name->getBuiltinID() == 0 &&
-      sema_.getCurFunctionDecl() != nullptr) {
+  if (clang::NamedDecl* found = prelude_.lookup(name)) {
+    result.addDecl(found);
+  } else if (name == called_ && name->getBuiltinID() == 0 &&
+             sema_.getCurFunctionDecl() != nullptr) {
     const auto later = known_.laterFunctions.find(name->getName().str());
-    found = later == known_.laterFunctions.end() ? declareImplicitly(result)
-                                                 : declareAhead(result, later->second);
+    if (later == known_.laterFunctions.end()) {
+      result.addDecl(declareImplicitly(result));
+    } else {
+      for (const Prototype& prototype : later->second) declareAhead(result, prototype);
+      result.resolveKind();
+    }
   }
-  if (found != nullptr) result.addDecl(found);
-  return found != nullptr;
+  return !result.empty();
 }
 
 // Out of scope, the prelude's types and constants leave their names, such as half4, to the program.
@@ -81,41 +85,51 @@ clang::NamedDecl* LaxRules::declareImplicitly(const clang::LookupResult& call) {
 void LaxRules::addLaterPrototypes(Hindsight& hindsight) const {
   for (const clang::Decl* declaration : sema_.Context.getTranslationUnitDecl()->decls()) {
     const auto* function = llvm::dyn_cast<clang::FunctionDecl>(declaration);
-    if (function == nullptr || !undeclared_.contains(function->getIdentifier())) continue;
+    if (function == nullptr || !function->isFirstDecl() ||
+        !undeclared_.contains(function->getIdentifier())) {
+      continue;
+    }
     const auto spell = [&](clang::QualType type) {
       return type.getUnqualifiedType().getAsString(sema_.Context.getPrintingPolicy());
     };
-    Prototype prototype{{spell(function->getReturnType())}, function->isStatic()};
+    Prototype prototype{.types = {spell(function->getReturnType())},
+                        .isStatic = function->isStatic(),
+                        .isKernel = function->hasAttr<clang::DeviceKernelAttr>(),
+                        .isOverloadable = function->hasAttr<clang::OverloadableAttr>()};
     for (const clang::ParmVarDecl* parameter : function->parameters()) {
       prototype.types.push_back(spell(parameter->getType()));
     }
-    hindsight.laterFunctions.emplace(function->getName(), std::move(prototype));
+    hindsight.laterFunctions[function->getName().str()].push_back(std::move(prototype));
   }
 }
 
-clang::NamedDecl* LaxRules::declareAhead(const clang::LookupResult& call,
-                                         const Prototype& prototype) {
+void LaxRules::declareAhead(clang::LookupResult& call, const Prototype& prototype) {
   clang::ASTContext& ast = sema_.getASTContext();
   const llvm::SaveAndRestore reading(readingPrototype_, true);
   llvm::SmallVector<clang::QualType> types;
   for (const std::string& text : prototype.types) {
     const clang::TypeResult type =
         sema_.ParseTypeFromStringCallback(text, "<later declaration>", call.getNameLoc());
-    if (!type.isUsable()) return nullptr;
+    if (!type.isUsable()) return;
     types.push_back(clang::Sema::GetTypeFromParser(type.get()));
   }
   const auto parameterTypes = llvm::ArrayRef(types).drop_front();
   const clang::FunctionProtoType::ExtProtoInfo convention(
-      ast.getTargetInfo().getDefaultCallingConv());
+      prototype.isKernel ? clang::CC_DeviceKernel : ast.getTargetInfo().getDefaultCallingConv());
   clang::FunctionDecl* function =
       implicitFunction(call, ast.getFunctionType(types.front(), parameterTypes, convention),
                        prototype.isStatic ? clang::SC_Static : clang::SC_Extern);
   function->setParams(llvm::map_to_vector(parameterTypes, [&](clang::QualType type) {
     return sema_.BuildParmVarDeclForTypedef(function, call.getNameLoc(), type);
   }));
+  if (prototype.isKernel) {
+    function->addAttr(
+        clang::DeviceKernelAttr::CreateImplicit(ast, {}, clang::DeviceKernelAttr::Keyword_kernel));
+  }
+  if (prototype.isOverloadable) function->addAttr(clang::OverloadableAttr::CreateImplicit(ast));
   // A definition that disagrees is then an error.
   sema_.PushOnScopeChains(function, sema_.TUScope, false);
-  return function;
+  call.addDecl(function);
 }
 
 // The types and macros of the program's own version are in place by its first token, so

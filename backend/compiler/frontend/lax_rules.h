@@ -26,7 +26,7 @@ class LaxRules : public clang::ExternalSemaSource {
  private:
   void setPreludeAside();
   clang::NamedDecl* declareImplicitly(const clang::LookupResult& call);
-  clang::NamedDecl* declareAhead(const clang::LookupResult& call, const Prototype& prototype);
+  void declareAhead(clang::LookupResult& call, const Prototype& prototype);
   void allowProgramVariables();
   void allowLocalArraysAnywhere();
   void replaceType(clang::Token& token) const;
