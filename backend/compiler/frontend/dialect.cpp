@@ -30,6 +30,12 @@ bool haveSameParameters(const clang::FunctionDecl& one, const clang::FunctionDec
   });
 }
 
+// What its first parameter points to, if anything.
+clang::QualType objectOf(const clang::FunctionDecl& atomic) {
+  return atomic.param_empty() ? clang::QualType()
+                              : atomic.getParamDecl(0)->getType()->getPointeeType();
+}
+
 class Dialect : public clang::ExternalSemaSource, public ParsedDialect {
  public:
   // `lax` is null under the standard rules.
@@ -75,10 +81,6 @@ class Dialect : public clang::ExternalSemaSource, public ParsedDialect {
       // Later lookups end at the program's declaration, so its fellows must be beside it.
       if (declaring) sema_.PushOnScopeChains(overload, scope, false);
       result.addDecl(overload);
-    }
-    if (lax_ && !declaring && name->getName().starts_with("atom")) {
-      addWideAtomics(name->getName(), result);
-      addPlainAtomics(result);
     }
     result.resolveKind();
     return !result.empty();
@@ -154,48 +156,47 @@ class Dialect : public clang::ExternalSemaSource, public ParsedDialect {
     return sema_.PP.getIdentifierInfo("__own_" + name->getName().str());
   }
 
-  // NVIDIA's atomic_add and its fellows also take 64 bits, as atom_add does.
-  void addWideAtomics(llvm::StringRef name, clang::LookupResult& result) {
-    if (!name.consume_front("atomic_")) return;
-    for (clang::NamedDecl* overload :
-         builtinsNamed(sema_.PP.getIdentifierInfo("atom_" + name.str()))) {
-      if (sema_.Context.getTypeSize(overload->getAsFunction()->getReturnType()) == 64)
-        result.addDecl(overload);
+  // NVIDIA's atomic_add and its fellows also take 64 bits, as atom_add does, and both families
+  // take a pointer that names no address space.
+  void addLaxAtomics(const clang::IdentifierInfo* name, std::vector<clang::NamedDecl*>& overloads) {
+    clang::ASTContext& ast = sema_.Context;
+    if (llvm::StringRef operation = name->getName(); operation.consume_front("atomic_")) {
+      for (clang::NamedDecl* overload :
+           clangsBuiltins(sema_.PP.getIdentifierInfo("atom_" + operation.str()))) {
+        const clang::FunctionDecl& wide = *overload->getAsFunction();
+        if (ast.getTypeSize(wide.getReturnType()) != 64) continue;
+        overloads.push_back(atomicLike(wide, name, objectOf(wide)));
+      }
     }
-  }
-
-  // The atomics of OpenCL C 1.x have no overload for a pointer that names no address space.
-  void addPlainAtomics(clang::LookupResult& result) {
-    for (clang::NamedDecl* overload : llvm::to_vector(result)) {
-      const clang::FunctionDecl* function = overload->getAsFunction();
-      if (function == nullptr || function->param_empty()) continue;
-      const clang::QualType object = function->getParamDecl(0)->getType()->getPointeeType();
+    for (clang::NamedDecl* overload : std::vector(overloads)) {
+      const clang::QualType object = objectOf(*overload->getAsFunction());
       if (object.isNull() || object->isAtomicType() ||
           object.getAddressSpace() != clang::LangAS::opencl_global) {
         continue;
       }
-      clang::NamedDecl*& plain = plainAtomics_[function];
-      if (plain == nullptr) plain = withPlainPointer(*function, object);
-      result.addDecl(plain);
+      overloads.push_back(
+          atomicLike(*overload->getAsFunction(), name,
+                     ast.getAddrSpaceQualType(ast.removeAddrSpaceQualType(object),
+                                              ast.getDefaultOpenCLPointeeAddrSpace())));
     }
   }
 
-  clang::FunctionDecl* withPlainPointer(const clang::FunctionDecl& atomic, clang::QualType object) {
+  clang::FunctionDecl* atomicLike(const clang::FunctionDecl& model,
+                                  const clang::IdentifierInfo* name, clang::QualType object) {
     clang::ASTContext& ast = sema_.Context;
-    const auto* type = atomic.getType()->castAs<clang::FunctionProtoType>();
+    const auto* type = model.getType()->castAs<clang::FunctionProtoType>();
     auto parameters = llvm::to_vector(type->param_types());
-    parameters[0] = ast.getPointerType(ast.getAddrSpaceQualType(
-        ast.removeAddrSpaceQualType(object), ast.getDefaultOpenCLPointeeAddrSpace()));
-    auto* plain = clang::FunctionDecl::Create(
-        ast, ast.getTranslationUnitDecl(), {}, {}, atomic.getDeclName(),
+    parameters[0] = ast.getPointerType(object);
+    auto* atomic = clang::FunctionDecl::Create(
+        ast, ast.getTranslationUnitDecl(), {}, {}, name,
         ast.getFunctionType(type->getReturnType(), parameters, type->getExtProtoInfo()), nullptr,
         clang::SC_Extern);
-    plain->setImplicit();
-    plain->setParams(llvm::map_to_vector(parameters, [&](clang::QualType parameter) {
-      return sema_.BuildParmVarDeclForTypedef(plain, {}, parameter);
+    atomic->setImplicit();
+    atomic->setParams(llvm::map_to_vector(parameters, [&](clang::QualType parameter) {
+      return sema_.BuildParmVarDeclForTypedef(atomic, {}, parameter);
     }));
-    plain->addAttr(clang::OverloadableAttr::CreateImplicit(ast));
-    return plain;
+    atomic->addAttr(clang::OverloadableAttr::CreateImplicit(ast));
+    return atomic;
   }
 
   void respell(clang::Token& token, const std::string& text) {
@@ -208,14 +209,19 @@ class Dialect : public clang::ExternalSemaSource, public ParsedDialect {
   const std::vector<clang::NamedDecl*>& builtinsNamed(const clang::IdentifierInfo* name) {
     const auto [entry, isNew] = builtins_.try_emplace(name);
     if (isNew) {
-      clang::LookupResult found(sema_, name, {}, clang::Sema::LookupOrdinaryName);
-      auto& language = const_cast<clang::LangOptions&>(sema_.getLangOpts());
-      language.DeclareOpenCLBuiltins = true;
-      sema_.LookupBuiltin(found);
-      language.DeclareOpenCLBuiltins = false;
-      entry->second.assign(found.begin(), found.end());
+      entry->second = clangsBuiltins(name);
+      if (lax_ && name->getName().starts_with("atom")) addLaxAtomics(name, entry->second);
     }
     return entry->second;
+  }
+
+  std::vector<clang::NamedDecl*> clangsBuiltins(const clang::IdentifierInfo* name) {
+    clang::LookupResult found(sema_, name, {}, clang::Sema::LookupOrdinaryName);
+    auto& language = const_cast<clang::LangOptions&>(sema_.getLangOpts());
+    language.DeclareOpenCLBuiltins = true;
+    sema_.LookupBuiltin(found);
+    language.DeclareOpenCLBuiltins = false;
+    return {found.begin(), found.end()};
   }
 
   clang::Sema& sema_;
@@ -227,7 +233,6 @@ class Dialect : public clang::ExternalSemaSource, public ParsedDialect {
   bool declarationEnded_ = false;
   std::optional<PercentEscaper> assembly_;  // Of the asm statement whose text is being read.
   llvm::DenseMap<const clang::IdentifierInfo*, std::vector<clang::NamedDecl*>> builtins_;
-  llvm::DenseMap<const clang::FunctionDecl*, clang::NamedDecl*> plainAtomics_;  // By global one.
 };
 
 }  // namespace
