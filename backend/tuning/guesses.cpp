@@ -1,12 +1,13 @@
 #include "tuning/guesses.h"
 
+#include <cuttle/architecture.h>
+
 #include <algorithm>
 #include <bit>
 
 namespace cuttle::tuning {
 namespace {
 
-constexpr std::uint32_t kWarp = 32;
 constexpr std::uint32_t kSmallestBlock = 8;
 constexpr std::uint32_t kMostSearchedItems = 32;
 // In a thread's items together: of a first guess, which a program may wait for, and of later plans.
@@ -30,7 +31,8 @@ class Planner {
         reshapes_(kernel.generic.isReshapable),
         coarsens_(kernel.generic.isCoarsenable && range.knowsLocal) {
     for (std::size_t d = 1; d < 3; ++d) {
-      if (reshapes_ && range.global[d] >= kWarp && scatter(d) + 0.2F < scatter(lanes_)) lanes_ = d;
+      if (reshapes_ && range.global[d] >= kWarpThreads && scatter(d) + 0.2F < scatter(lanes_))
+        lanes_ = d;
     }
     across_ = lanes_ != 0 ? 0 : (range.global[1] > 1 || range.global[2] == 1 ? 1 : 2);
   }
@@ -185,7 +187,7 @@ class Planner {
       }
     }
     if (plan.reshapes()) return volume(plan.block) >= kSmallestBlock;
-    return items == 1 ? plan.groups > 1 : volume(range_.local) / items % kWarp == 0;
+    return items == 1 ? plan.groups > 1 : volume(range_.local) / items % kWarpThreads == 0;
   }
 
   [[nodiscard]] Shape blockFor(const Shape& items) const {
@@ -193,7 +195,8 @@ class Planner {
     const std::uint64_t threads = range_.items / volume(items);
     std::uint64_t left = traits_.hasLoadLoops ? 128 : 256;
     const bool walksRows = traits_.hasLoadLoops && scatter(lanes_) >= kScattered / 2;
-    while (left > (walksRows ? kSmallestBlock : kWarp) && threads / left < 2 * multiprocessors_)
+    while (left > (walksRows ? kSmallestBlock : kWarpThreads) &&
+           threads / left < 2 * multiprocessors_)
       left /= 2;
 
     Shape block{1, 1, 1};
@@ -204,7 +207,7 @@ class Planner {
     };
     // A warp runs along dimension 0 first, so a short side there turns it towards the next.
     const std::uint32_t turnedSide = traits_.hasLoadLoops ? 1 : 2;
-    grow(0, scatter(lanes_) >= kScattered ? 8 : (lanes_ == 0 ? kWarp : turnedSide));
+    grow(0, scatter(lanes_) >= kScattered ? 8 : (lanes_ == 0 ? kWarpThreads : turnedSide));
     grow(lanes_ == 0 ? across_ : lanes_, kMostBlockThreads);
     for (std::size_t d = 0; d < 3; ++d) grow(d, kMostBlockThreads);
     return block;

@@ -18,7 +18,6 @@ namespace {
 // Each round can make the trip counts of further loops known.
 constexpr unsigned kUnrollRounds = 6;
 constexpr unsigned kDivisionRounds = 2;
-constexpr std::uint32_t kWarpSize = 32;
 constexpr std::uint64_t kMostItemsPerThread = 64;
 
 const std::string kCombine = "instcombine<no-verify-fixpoint>";
@@ -135,7 +134,7 @@ class Generator {
     if (specialization_.groupsPerBlock == 0) return code_.isReshapable;
     const Shape& block = *specialization_.block;
     const Shape group{block[0] * items[0], block[1] * items[1], block[2] * items[2]};
-    const bool keepsWarps = block[0] % kWarpSize == 0 || volume(items) == 1;
+    const bool keepsWarps = block[0] % kWarpThreads == 0 || volume(items) == 1;
     if (cooperation_ == Cooperation::WithinWarpsToo && !keepsWarps) return false;
     return code_.isCoarsenable && specialization_.localSize == group;
   }
