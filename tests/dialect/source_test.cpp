@@ -501,6 +501,21 @@ TEST_F(DialectTest, LanesOfAWarpShareDataAcrossAFence) {
                {496}, 32);
 }
 
+TEST_F(DialectTest, LanesOfAWarpTakeTurnsAtVolatileMemory) {
+  expectOutput(build(R"(
+    kernel void k(global int* o) {
+      volatile local int count, sums[32], last;
+      const int lane = get_local_id(0);
+      count = 0;
+      sums[lane] = 1;
+      for (int turn = 0; turn < 32; ++turn) if (lane == turn) count += 1;
+      for (int turn = 1; turn < 8; ++turn) if (lane == turn) sums[lane] += sums[lane - 1];
+      if (lane == 31) last = 7;
+      if (lane == 0) vstore3((int3)(count, sums[7], last), 0, o);
+    })"),
+               {32, 8, 7}, 32);
+}
+
 TEST_F(DialectTest, KernelTakesASize) {
   const auto out = zeros<cl_ulong>(1);
   run(kernel(build("kernel void k(global size_t* o, size_t n) { *o = n; }"), "k"), Range({1}), out,

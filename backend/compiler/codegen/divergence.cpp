@@ -33,7 +33,8 @@ bool isVisibleWrite(const Instruction& instruction) {
 
 bool hasBarrier(const BasicBlock* block) {
   return any_of(*block, [](const Instruction& instruction) {
-    return isa<IntrinsicInst>(instruction) && cast<CallInst>(instruction).isConvergent();
+    const auto* call = dyn_cast<IntrinsicInst>(&instruction);
+    return call != nullptr && call->getCalledFunction()->isConvergent();
   });
 }
 

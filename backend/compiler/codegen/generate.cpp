@@ -103,6 +103,7 @@ class Generator {
       zeroUndefined(function);
       preserveNullPointers(function);
       hideRepeatedAddends(function);
+      keepWarpOrder(function);
     });
     run("lower-expect,simplifycfg," + kSimplify +
         (options_.relaxedMath ? ",reassociate," + kCombine : ""));

@@ -49,6 +49,9 @@ void narrowCounters(Function& function);
 void wrapIntegers(Function& function, bool isBeforeInlining);
 // Keeps LLVM from factoring integer multiply-adds that compute data.
 void hideRepeatedAddends(Function& function);
+// Marks where a warp meets again after a branch with volatile accesses, so that they keep their
+// order.
+void keepWarpOrder(Function& function);
 // Makes uninitialised values zero.
 void zeroUndefined(Function& function);
 // Keeps null a null across casts between local and generic pointers.
