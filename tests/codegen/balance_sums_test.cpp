@@ -23,7 +23,7 @@ std::string mixing(int rounds, const std::string& addend = "0x9E3779B9u * (i + 1
 
 TEST(BalanceSums, OnlyLongRunsOfLogicAddOnTheMultiplier) {
   const std::string product = "mad.lo.u32";
-  EXPECT_GE(Generated(mixing(40)).count(product), 40);
+  EXPECT_GE(Generated(mixing(40)).count(product), 20);
   EXPECT_EQ(Generated(mixing(4)).count(product), 0);
   EXPECT_EQ(Generated(mixing(40, "keys[c & 255]")).count(product), 0);
 }

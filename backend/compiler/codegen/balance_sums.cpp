@@ -94,6 +94,8 @@ void balanceSums(Function& function, const KernelInfo& info) {
         one = obscure(entry, entry.getInt32(1), info);
       }
       for (Instruction* sum : {pair.first, pair.second}) {
+        // An immediate would take the operand slot that holds the 1 without a register.
+        if (isa<Constant>(sum->getOperand(1))) continue;
         Builder builder(sum);
         replaceInstruction(sum, pureAssembly(builder, "mad.lo.u32 $0, $1, $2, $3;", "=r,r,r,r",
                                              {sum->getOperand(0), one, sum->getOperand(1)}));
