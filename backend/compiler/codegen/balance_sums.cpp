@@ -36,16 +36,11 @@ struct PipelineWork {
   SmallVector<std::pair<Instruction*, Instruction*>> sums;
 };
 
-bool isLogic(const Value* value) {
-  const auto* operation = dyn_cast<Instruction>(value);
-  return operation != nullptr && operation->isBitwiseLogicOp();
-}
-
 // An estimate of the block's machine instructions.
 PipelineWork countWork(BasicBlock& block) {
   PipelineWork work;
   SmallPtrSet<const Value*, 32> paired;
-  const auto partnerOf = [&](Instruction& outer, bool (*isKind)(const Value*)) -> Instruction* {
+  const auto partnerOf = [&](Instruction& outer, const auto& isKind) -> Instruction* {
     for (Value* operand : outer.operand_values()) {
       if (isKind(operand) && operand->hasOneUse() && !paired.contains(operand) &&
           cast<Instruction>(operand)->getParent() == &block) {
@@ -62,8 +57,8 @@ PipelineWork countWork(BasicBlock& block) {
       Instruction* inner = partnerOf(instruction, isPlainSum);
       if (inner != nullptr) work.sums.emplace_back(inner, &instruction);
       work.products += inner != nullptr ? -1 : 1;
-    } else if (isLogic(&instruction)) {
-      work.logic += partnerOf(instruction, isLogic) != nullptr ? 0 : words;
+    } else if (asLogic(&instruction) != nullptr) {
+      work.logic += partnerOf(instruction, asLogic) != nullptr ? 0 : words;
     } else if (instruction.isShift() || isa<SelectInst, ICmpInst>(instruction) ||
                (call != nullptr && call->getType()->isIntegerTy())) {
       work.logic += words;

@@ -53,8 +53,8 @@ void hideSignMasks(Function& function) {
   }
   for (std::size_t next = 0; next < words.size(); ++next) {
     const auto [word, bits] = words[next];
-    auto* logic = dyn_cast<Instruction>(word);
-    if (logic == nullptr || !logic->isBitwiseLogicOp()) continue;
+    BinaryOperator* logic = asLogic(word);
+    if (logic == nullptr) continue;
     for (Value* operand : logic->operand_values()) words.insert({operand, bits});
     const APInt* mask = nullptr;
     if (match(logic->getOperand(1), m_APInt(mask)) && mask->getBitWidth() == bits &&

@@ -36,6 +36,16 @@ void replaceInstruction(Instruction* old, Value* replacement) {
   old->eraseFromParent();
 }
 
+Use& pointerOperand(Instruction& access) {
+  return access.getOperandUse(isa<LoadInst>(access) ? LoadInst::getPointerOperandIndex()
+                                                    : StoreInst::getPointerOperandIndex());
+}
+
+BinaryOperator* asLogic(Value* value) {
+  auto* operation = dyn_cast<BinaryOperator>(value);
+  return operation != nullptr && operation->isBitwiseLogicOp() ? operation : nullptr;
+}
+
 CallInst* placeholder(Builder& builder, const Twine& name, Type* type, ArrayRef<Value*> arguments) {
   const auto types = map_to_vector(arguments, [](Value* value) { return value->getType(); });
   FunctionCallee callee = builder.GetInsertBlock()->getModule()->getOrInsertFunction(

@@ -38,6 +38,10 @@ SmallVector<Function*> definedFunctions(llvm::Module& module);
 // Empty if the module has no such function.
 SmallVector<CallInst*> callsTo(llvm::Module& module, const Twine& name);
 void replaceInstruction(Instruction* old, Value* replacement);
+// Of a load or a store.
+Use& pointerOperand(Instruction& access);
+// Null unless the value is an and, an or or a xor.
+BinaryOperator* asLogic(Value* value);
 
 // A call that stands for a value until a later pass computes it. LLVM may move and merge it freely.
 CallInst* placeholder(Builder& builder, const Twine& name, Type* type,

@@ -58,7 +58,7 @@ class AddressWriter {
           builder.CreateSExt(sumTerms(builder, address, bias), builder.getInt64Ty()));
       Value* pointer = builder.CreatePtrAdd(
           start, builder.getInt64(address.constantBytes() - bias * address.unit));
-      access->setOperand(isa<LoadInst>(access) ? 0 : 1, pointer);
+      pointerOperand(*access).set(pointer);
       const Align known = address.alignment(*data_, address.constantBytes());
       setLoadStoreAlignment(access, std::max(getLoadStoreAlignment(access), known));
     }

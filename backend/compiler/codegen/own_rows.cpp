@@ -35,8 +35,7 @@ bool findWordAccesses(Value* pointer, Function& kernel, SmallVector<Instruction*
     User* user = use.getUser();
     if (isa<GEPOperator>(user)) return findWordAccesses(user, kernel, found);
     auto* access = dyn_cast<Instruction>(user);
-    const unsigned pointerIndex = isa<StoreInst>(user) ? 1 : 0;
-    if (!isa<LoadInst, StoreInst>(user) || use.getOperandNo() != pointerIndex ||
+    if (!isa<LoadInst, StoreInst>(user) || &use != &pointerOperand(*access) ||
         access->getFunction() != &kernel || getLoadStoreAlignment(access) < kWordBytes ||
         kernel.getDataLayout().getTypeStoreSize(getLoadStoreType(access)) != kWordBytes) {
       return false;
@@ -148,9 +147,8 @@ void replaceArrays(Function& kernel, ArrayRef<OwnRows> arrays, std::uint32_t row
     for (const RowAccess& access : rows.accesses) {
       builder.SetInsertPoint(access.instruction);
       Value* offset = interleavedOffset(builder, access, firstRow, rowCount, rowBytes);
-      access.instruction->setOperand(
-          isa<StoreInst>(access.instruction) ? 1 : 0,
-          builder.CreatePtrAdd(blocks, builder.CreateSExt(offset, builder.getInt64Ty())));
+      pointerOperand(*access.instruction)
+          .set(builder.CreatePtrAdd(blocks, builder.CreateSExt(offset, builder.getInt64Ty())));
       setLoadStoreAlignment(access.instruction, Align(kWordBytes));
     }
     firstRow += rows.count;
