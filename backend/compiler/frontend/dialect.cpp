@@ -6,7 +6,6 @@
 #include <clang/Lex/Preprocessor.h>
 #include <clang/Sema/Lookup.h>
 #include <clang/Sema/Sema.h>
-#include <llvm/ADT/SmallVectorExtras.h>
 #include <llvm/IR/Module.h>
 
 #include "frontend/inline_ptx.h"
@@ -187,14 +186,10 @@ class Dialect : public clang::ExternalSemaSource, public ParsedDialect {
     const auto* type = model.getType()->castAs<clang::FunctionProtoType>();
     auto parameters = llvm::to_vector(type->param_types());
     parameters[0] = ast.getPointerType(object);
-    auto* atomic = clang::FunctionDecl::Create(
-        ast, ast.getTranslationUnitDecl(), {}, {}, name,
-        ast.getFunctionType(type->getReturnType(), parameters, type->getExtProtoInfo()), nullptr,
+    clang::FunctionDecl* atomic = implicitFunction(
+        sema_, {name, {}},
+        ast.getFunctionType(type->getReturnType(), parameters, type->getExtProtoInfo()),
         clang::SC_Extern);
-    atomic->setImplicit();
-    atomic->setParams(llvm::map_to_vector(parameters, [&](clang::QualType parameter) {
-      return sema_.BuildParmVarDeclForTypedef(atomic, {}, parameter);
-    }));
     atomic->addAttr(clang::OverloadableAttr::CreateImplicit(ast));
     return atomic;
   }

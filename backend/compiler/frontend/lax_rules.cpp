@@ -11,19 +11,21 @@
 #include <llvm/Support/SaveAndRestore.h>
 
 namespace cuttle {
-namespace {
 
-clang::FunctionDecl* implicitFunction(const clang::LookupResult& call, clang::QualType type,
-                                      clang::StorageClass storage) {
-  clang::ASTContext& ast = call.getSema().getASTContext();
-  auto* function = clang::FunctionDecl::Create(
-      ast, ast.getTranslationUnitDecl(), call.getNameLoc(), call.getNameLoc(), call.getLookupName(),
-      type, nullptr, storage, false, false, type->isFunctionProtoType());
+clang::FunctionDecl* implicitFunction(clang::Sema& sema, const clang::DeclarationNameInfo& name,
+                                      clang::QualType type, clang::StorageClass storage) {
+  clang::ASTContext& ast = sema.getASTContext();
+  const auto* prototype = type->getAs<clang::FunctionProtoType>();
+  auto* function = clang::FunctionDecl::Create(ast, ast.getTranslationUnitDecl(), name.getLoc(),
+                                               name.getLoc(), name.getName(), type, nullptr,
+                                               storage, false, false, prototype != nullptr);
   function->setImplicit();
+  if (prototype == nullptr) return function;
+  function->setParams(llvm::map_to_vector(prototype->param_types(), [&](clang::QualType parameter) {
+    return sema.BuildParmVarDeclForTypedef(function, name.getLoc(), parameter);
+  }));
   return function;
 }
-
-}  // namespace
 
 void LaxRules::see(clang::Token& token) {
   using namespace clang::tok;
@@ -76,7 +78,8 @@ clang::NamedDecl* LaxRules::declareImplicitly(const clang::LookupResult& call) {
   if (function == nullptr) {
     const clang::ASTContext& ast = sema_.getASTContext();
     function = implicitFunction(
-        call, ast.getFunctionNoProtoType(ast.IntTy, ast.getTargetInfo().getDefaultCallingConv()),
+        sema_, call.getLookupNameInfo(),
+        ast.getFunctionNoProtoType(ast.IntTy, ast.getTargetInfo().getDefaultCallingConv()),
         clang::SC_Extern);
   }
   return function;
@@ -117,11 +120,9 @@ void LaxRules::declareAhead(clang::LookupResult& call, const Prototype& prototyp
   const clang::FunctionProtoType::ExtProtoInfo convention(
       prototype.isKernel ? clang::CC_DeviceKernel : ast.getTargetInfo().getDefaultCallingConv());
   clang::FunctionDecl* function =
-      implicitFunction(call, ast.getFunctionType(types.front(), parameterTypes, convention),
+      implicitFunction(sema_, call.getLookupNameInfo(),
+                       ast.getFunctionType(types.front(), parameterTypes, convention),
                        prototype.isStatic ? clang::SC_Static : clang::SC_Extern);
-  function->setParams(llvm::map_to_vector(parameterTypes, [&](clang::QualType type) {
-    return sema_.BuildParmVarDeclForTypedef(function, call.getNameLoc(), type);
-  }));
   if (prototype.isKernel) {
     function->addAttr(
         clang::DeviceKernelAttr::CreateImplicit(ast, {}, clang::DeviceKernelAttr::Keyword_kernel));

@@ -9,6 +9,10 @@
 
 namespace cuttle {
 
+// A declaration that the source lacks. It is in no scope yet.
+clang::FunctionDecl* implicitFunction(clang::Sema& sema, const clang::DeclarationNameInfo& name,
+                                      clang::QualType type, clang::StorageClass storage);
+
 class LaxRules : public clang::ExternalSemaSource {
  public:
   LaxRules(clang::Sema& sema, const Hindsight& known) : sema_(sema), known_(known) {}
