@@ -303,18 +303,28 @@ class RandomProgram : public OpenClTest {
     return {start(from), start(to), bytes};
   }
 
-  Stretch copyInModel(Store& from, Store& to) {
-    const Stretch stretch = stretchOf(from, to);
+  static void copyInModel(Store& from, Store& to, const Stretch& stretch) {
     std::memcpy(bytesOf(to) + stretch.to, bytesOf(from) + stretch.from, stretch.bytes);
-    return stretch;
+  }
+
+  struct BufferCopy {
+    Store& from;
+    Store& to;
+    Stretch stretch;
+    Spot source;
+    Spot target;
+  };
+
+  BufferCopy anyCopy() {
+    Store& from = anyOf(buffers_);
+    Store& to = bufferOtherThan(from);
+    const Stretch stretch = stretchOf(from, to);
+    return {from, to, stretch, spotIn(from, stretch.from), spotIn(to, stretch.to)};
   }
 
   void copy() {
-    Store& from = anyOf(buffers_);
-    Store& to = bufferOtherThan(from);
-    const Stretch stretch = copyInModel(from, to);
-    const Spot source = spotIn(from, stretch.from);
-    const Spot target = spotIn(to, stretch.to);
+    const auto [from, to, stretch, source, target] = anyCopy();
+    copyInModel(from, to, stretch);
     issue(&from, to, [&](cl_command_queue on, auto... rest) {
       return clEnqueueCopyBuffer(on, source.memory, target.memory, source.offset, target.offset,
                                  stretch.bytes, rest...);
@@ -323,11 +333,7 @@ class RandomProgram : public OpenClTest {
 
   // A command buffer's copy, with other commands between its recording and each replay.
   void replay() {
-    Store& from = anyOf(buffers_);
-    Store& to = bufferOtherThan(from);
-    const Stretch stretch = stretchOf(from, to);
-    const Spot source = spotIn(from, stretch.from);
-    const Spot target = spotIn(to, stretch.to);
+    const auto [from, to, stretch, source, target] = anyCopy();
     const std::size_t home = current_;
     const std::array<cl_command_buffer_properties_khr, 3> properties{
         CL_COMMAND_BUFFER_FLAGS_KHR, CL_COMMAND_BUFFER_SIMULTANEOUS_USE_KHR, 0};
@@ -344,7 +350,7 @@ class RandomProgram : public OpenClTest {
       issue(&from, to, [&](cl_command_queue, auto... rest) {
         return EXTENSION(clEnqueueCommandBufferKHR)(0, nullptr, commands, rest...);
       });
-      std::memcpy(bytesOf(to) + stretch.to, bytesOf(from) + stretch.from, stretch.bytes);
+      copyInModel(from, to, stretch);
     }
     check(EXTENSION(clReleaseCommandBufferKHR)(commands));
   }
@@ -384,7 +390,8 @@ class RandomProgram : public OpenClTest {
     Store& store = anyOf(buffers_);
     Store& from = toHost ? store : array;
     Store& to = toHost ? array : store;
-    const Stretch stretch = copyInModel(from, to);
+    const Stretch stretch = stretchOf(from, to);
+    copyInModel(from, to, stretch);
     char* host = reinterpret_cast<char*>(array.host.data());
     const Spot spot = spotIn(store, toHost ? stretch.from : stretch.to);
     issue(&from, to, [&](cl_command_queue on, auto... rest) {
