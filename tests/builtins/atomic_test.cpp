@@ -1,4 +1,6 @@
+#include <algorithm>
 #include <format>
+#include <numeric>
 
 #include "builtins/builtin_test.h"
 
@@ -88,6 +90,57 @@ TEST_F(AtomicTest, FloatingPointLosesNoUpdate) {
           << how;
     }
   });
+}
+
+TEST_F(AtomicTest, ExchangesOfHalvesLoseNoValue) {
+  // One object for all, one for each warp, several in a warp; and with some lanes left out.
+  for (const char* object : {"0", "id / 32", "id % 3"}) {
+    for (const char* condition : {"true", "id % 5 == 2", "id == 41"}) {
+      for (const char* space : {"local", "global", ""}) {
+        std::vector<Half> start(kContenders);
+        std::iota(start.begin(), start.end(), Half{1});
+        auto cells = contend<Half>(space, "atomic_half", start,
+                                   std::format(R"(
+          barrier(CLK_LOCAL_MEM_FENCE);
+          if (id >= 3) {{
+            T own = id + 1;
+            for (int turn = 0; turn < 3; ++turn) if ({}) own = atomic_exchange(x + {}, own);
+            atomic_store(x + id, own);
+          }})",
+                                               condition, object));
+        EXPECT_NE(cells, start);
+        std::ranges::sort(cells);
+        EXPECT_EQ(cells, start) << space << " " << object << " " << condition;
+      }
+    }
+  }
+}
+
+TEST_F(AtomicTest, PartialWarpsExchangeHalvesWithoutLoss) {
+  const auto kernel = modernKernel(R"(
+    kernel void k(global atomic_half* x) {
+      const int own = get_global_id(0) + 1;
+      atomic_store(x + own, atomic_exchange(x, atomic_exchange(x, (half)own)));
+    })");
+  for (const std::size_t group : {1, 16, 40}) {
+    const auto cells = buffer(std::vector<Half>(101));
+    run(kernel, Range({100}, {group}), cells);
+    std::vector<Half> values = read(cells);
+    std::ranges::sort(values);
+    std::vector<Half> expected(values.size());
+    std::iota(expected.begin(), expected.end(), Half{0});
+    EXPECT_EQ(values, expected) << group;
+  }
+}
+
+TEST_F(AtomicTest, AHalfMayEndItsMemory) {
+  for (const char* space : {"local", "global", ""}) {
+    const auto cells = contend<Half>(space, "atomic_half", {1, 2, 3}, R"(
+      atomic_fetch_max(x + 2, (T)id);
+      barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
+      if (id == 0) atomic_store(x, atomic_exchange(x + 2, (T)7));)");
+    EXPECT_EQ(cells, (std::vector<Half>{95, 2, 7})) << space;
+  }
 }
 
 TEST_F(AtomicTest, FloatsKeepDenormalsAndPassOverNans) {

@@ -17,12 +17,14 @@ global int total = 7;
 int fibonacci(int n) { return n < 2 ? n : fibonacci(n - 1) + fibonacci(n - 2); }
 
 kernel void atomics(global atomic_int* i, global atomic_ulong* u, global atomic_float* f,
-                    global atomic_double* d, local atomic_uint* l, global int* out) {
+                    global atomic_double* d, local atomic_uint* l, global atomic_half* h,
+                    global int* out) {
   int expected = *out;
   *out = atomic_compare_exchange_strong(i, &expected, 3) + atomic_fetch_min(l, 2u) +
          atomic_fetch_max_explicit(u, 9ul, memory_order_acq_rel, memory_scope_all_devices) +
          atomic_load_explicit(i, memory_order_acquire, memory_scope_work_group) +
-         atomic_exchange(f, 1.0f) + atomic_fetch_add(f, 2.0f) + atomic_fetch_min(d, 2.0);
+         atomic_exchange(f, 1.0f) + atomic_fetch_add(f, 2.0f) + atomic_fetch_min(d, 2.0) +
+         atomic_exchange(h, (half)1);
   atomic_store_explicit(l, 1u, memory_order_release, memory_scope_sub_group);
   atomic_work_item_fence(CLK_GLOBAL_MEM_FENCE, memory_order_seq_cst, memory_scope_device);
 }

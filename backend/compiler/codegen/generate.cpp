@@ -225,6 +225,7 @@ class Generator {
         balanceSums(function, info_);
       }
       packHalfSplats(function, architecture_);
+      keepHalfSwapsNarrow(function);
       gatherWarpsAtBarriers(function);
     });
     mapThreads(*kernel_, info_, specialization_, layout_, code_.takesAnyBlock);

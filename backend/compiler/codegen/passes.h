@@ -151,6 +151,8 @@ void mergeTernaryLogic(Function& function);
 void balanceSums(Function& function, const KernelInfo& info);
 // Gives half vectors with equal lanes a register of their own, where that makes their uses faster.
 void packHalfSplats(Function& function, std::uint32_t architecture);
+// Writes a relaxed 16-bit compare-and-swap as one instruction, which touches no neighbour.
+void keepHalfSwapsNarrow(Function& function);
 // Undoes hideApproximateOperands, in a way that the assembler cannot fold either.
 void revealApproximateOperands(Function& function, const KernelInfo& info);
 // Keeps a barrier from holding up a thread that others in its warp spin for.

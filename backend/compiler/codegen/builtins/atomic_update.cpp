@@ -1,6 +1,7 @@
 #include "codegen/builtins/atomic_update.h"
 
 #include <llvm/ADT/StringSwitch.h>
+#include <llvm/IR/IntrinsicsNVPTX.h>
 #include <llvm/Transforms/Utils/LowerAtomic.h>
 
 namespace cuttle::builtins {
@@ -27,7 +28,8 @@ class AtomicUpdater {
       case Rmw::FAdd: return add(operand);
       case Rmw::FMin:
       case Rmw::FMax: return bits_ == 16 ? retry(update, operand) : extreme(update, operand);
-      default: return bits_ == 16 ? retry(update, operand) : instruction(update, operand);
+      case Rmw::Xchg: return bits_ == 16 ? exchangeHalf(operand) : instruction(update, operand);
+      default: return instruction(update, operand);
     }
   }
 
@@ -82,6 +84,41 @@ class AtomicUpdater {
           [&] { return asIntegers(isMin ? Rmw::UMax : Rmw::UMin); },
           [&] { return asIntegers(isMin ? Rmw::Min : Rmw::Max); });
     });
+  }
+
+  // Of the lanes that swap one object together, only one succeeds in each round, so a whole warp
+  // joins forces. Part of one does not: barriers for parts of a warp have hung an sm_90 here.
+  llvm::Value* exchangeHalf(llvm::Value* operand) {
+    llvm::Value* lanes = overload_.CreateIntrinsic(llvm::Intrinsic::nvvm_activemask, {});
+    llvm::Value* address = overload_.CreatePtrToInt(object_, overload_.getInt64Ty());
+    llvm::Value* sharers = overload_.CreateExtractValue(
+        overload_.CreateIntrinsic(llvm::Intrinsic::nvvm_match_all_sync_i64p, {lanes, address}), 0);
+    llvm::Value* width = overload_.call("_Z18get_sub_group_sizev", overload_.getInt32Ty(), {});
+    return either(
+        overload_.CreateICmpEQ(overload_.CreateUnaryIntrinsic(llvm::Intrinsic::ctpop, sharers),
+                               width),
+        [&] { return exchangeInTurn(operand, width); }, [&] { return retry(Rmw::Xchg, operand); });
+  }
+
+  // Each lane gets the operand of the lane before it, and the first stores that of the last.
+  llvm::Value* exchangeInTurn(llvm::Value* operand, llvm::Value* width) {
+    llvm::Value* allLanes = overload_.getInt32(~0U);
+    llvm::Value* lane = overload_.CreateIntrinsic(llvm::Intrinsic::nvvm_read_ptx_sreg_laneid, {});
+    llvm::Value* isFirst = overload_.CreateIsNull(lane);
+    llvm::Value* source =
+        overload_.CreateSub(overload_.CreateSelect(isFirst, width, lane), overload_.getInt32(1));
+    llvm::Value* word = overload_.CreateIntrinsic(
+        llvm::Intrinsic::nvvm_shfl_sync_idx_i32,
+        {allLanes, overload_.CreateZExt(bitsOf(operand), overload_.getInt32Ty()), source,
+         overload_.getInt32(31)});
+    llvm::Value* passed =
+        overload_.CreateBitCast(overload_.CreateTrunc(word, bitsType_), operand->getType());
+    // The barriers keep the first lane's swap between the fences of every lane.
+    overload_.CreateIntrinsic(llvm::Intrinsic::nvvm_bar_warp_sync, {allLanes});
+    llvm::Value* old =
+        either(isFirst, [&] { return retry(Rmw::Xchg, passed); }, [&] { return passed; });
+    overload_.CreateIntrinsic(llvm::Intrinsic::nvvm_bar_warp_sync, {allLanes});
+    return old;
   }
 
   // A loop of compare-and-swap, which writes nothing where the update changes nothing.
