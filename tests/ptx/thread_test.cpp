@@ -48,6 +48,14 @@ TEST(Threads, ReconvergeAfterLongLoopsOfAtomics) {
   EXPECT_THAT(machine.memory, Each(0xffffffff));
 }
 
+TEST(Threads, MeetOnlyLanesWithTheSameMask) {
+  EXPECT_THAT(Machine(4).run(R"(
+    mov.u32 %r0, 7; setp.lt.u32 %p0, %t, 2; @%p0 bra late;
+  all: shfl.sync.idx.b32 %r1, %r0, 0, 31, 15; st.b32 [%own], %r1; ret;
+  late: setp.eq.u32 %p1, %t, 0; vote.sync.ballot.b32 %r0, %p1, 3; add.u32 %r0, %r0, 40; bra all;)"),
+              Each(41));
+}
+
 TEST(Threads, KeepValuesAcrossIterations) {
   EXPECT_EQ(Machine(40).run(R"(
     mov.u32 %r0, 0; mov.u32 %r1, 0;

@@ -190,11 +190,16 @@ void Warp::synchronize() {
 }
 
 void Warp::releaseSynchronized() {
-  const Mask absent = live() & ~synchronizing_;
   Mask released = 0;
-  forLanes(synchronizing_, [&](unsigned lane) {
-    if ((members[lane] & absent) == 0) released |= laneBit(lane);
-  });
+  for (Mask waiting = synchronizing_; waiting != 0;) {
+    // A member that waits with another mask is at another instruction, and has yet to come.
+    const Mask wanted = members[firstLane(waiting)];
+    Mask gathered = 0;
+    forLanes(waiting,
+             [&](unsigned lane) { gathered |= members[lane] == wanted ? laneBit(lane) : 0; });
+    if (gathered == (wanted & live())) released |= gathered;
+    waiting &= ~gathered;
+  }
   synchronizing_ &= ~released;
 
   // All take their results at once, before any can make another offer.
