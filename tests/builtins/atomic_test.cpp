@@ -133,6 +133,17 @@ TEST_F(AtomicTest, PartialWarpsExchangeHalvesWithoutLoss) {
   }
 }
 
+TEST_F(AtomicTest, AHalfServesAsALock) {
+  for (const char* space : {"local", "global"}) {
+    const auto cells = contend<Half>(space, "atomic_half", {0, 0, 0}, R"(
+      while (atomic_exchange(x, (T)1) != 0) {}
+      atomic_store(x + 1, atomic_load(x + 1) + (T)1);
+      atomic_exchange(x, (T)0);
+      atomic_fetch_max(x + 2, (T)sub_group_reduce_add(id % 32));)");
+    EXPECT_EQ(cells, (std::vector<Half>{0, 96, 496})) << space;
+  }
+}
+
 TEST_F(AtomicTest, AHalfMayEndItsMemory) {
   for (const char* space : {"local", "global", ""}) {
     const auto cells = contend<Half>(space, "atomic_half", {1, 2, 3}, R"(

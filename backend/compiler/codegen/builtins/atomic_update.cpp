@@ -11,10 +11,12 @@ class AtomicUpdater {
   using Rmw = llvm::AtomicRMWInst;
   using Branch = llvm::function_ref<llvm::Value*()>;
   static constexpr auto kRelaxed = llvm::AtomicOrdering::Monotonic;
+  static constexpr unsigned kAllLanes = ~0U;
 
  public:
-  AtomicUpdater(Overload& overload, llvm::SyncScope::ID scope)
+  AtomicUpdater(Overload& overload, llvm::AtomicOrdering order, llvm::SyncScope::ID scope)
       : overload_(overload),
+        order_(order),
         scope_(scope),
         object_(overload.argument(0)),
         bits_(overload.parameter(0).bits),
@@ -40,11 +42,11 @@ class AtomicUpdater {
     const std::array blocks{overload_.newBlock(), overload_.newBlock()};
     llvm::BasicBlock* after = overload_.newBlock();
     overload_.CreateCondBr(condition, blocks[0], blocks[1]);
-    auto* result =
-        llvm::PHINode::Create(overload_.elementType(overload_.parameter(0)), 2, "", after);
+    llvm::PHINode* result = nullptr;
     for (llvm::BasicBlock* block : blocks) {
       overload_.SetInsertPoint(block);
       llvm::Value* value = block == blocks[0] ? ifTrue() : ifFalse();
+      if (result == nullptr) result = llvm::PHINode::Create(value->getType(), 2, "", after);
       result->addIncoming(value, overload_.GetInsertBlock());
       overload_.CreateBr(after);
     }
@@ -89,20 +91,29 @@ class AtomicUpdater {
   // Of the lanes that swap one object together, only one succeeds in each round, so a whole warp
   // joins forces. Part of one does not: barriers for parts of a warp have hung an sm_90 here.
   llvm::Value* exchangeHalf(llvm::Value* operand) {
-    llvm::Value* lanes = overload_.CreateIntrinsic(llvm::Intrinsic::nvvm_activemask, {});
-    llvm::Value* address = overload_.CreatePtrToInt(object_, overload_.getInt64Ty());
-    llvm::Value* sharers = overload_.CreateExtractValue(
-        overload_.CreateIntrinsic(llvm::Intrinsic::nvvm_match_all_sync_i64p, {lanes, address}), 0);
     llvm::Value* width = overload_.call("_Z18get_sub_group_sizev", overload_.getInt32Ty(), {});
     return either(
-        overload_.CreateICmpEQ(overload_.CreateUnaryIntrinsic(llvm::Intrinsic::ctpop, sharers),
-                               width),
-        [&] { return exchangeInTurn(operand, width); }, [&] { return retry(Rmw::Xchg, operand); });
+        isWholeWarpsObject(width), [&] { return exchangeInTurn(operand, width); },
+        [&] { return retry(Rmw::Xchg, operand); });
+  }
+
+  llvm::Value* isWholeWarpsObject(llvm::Value* width) {
+    llvm::Value* present = overload_.CreateUnaryIntrinsic(
+        llvm::Intrinsic::ctpop, overload_.CreateIntrinsic(llvm::Intrinsic::nvvm_activemask, {}));
+    const auto isOneAddress = [&] {
+      llvm::Value* match =
+          overload_.CreateIntrinsic(llvm::Intrinsic::nvvm_match_all_sync_i64p,
+                                    {overload_.getInt32(kAllLanes),
+                                     overload_.CreatePtrToInt(object_, overload_.getInt64Ty())});
+      return overload_.CreateExtractValue(match, 1);
+    };
+    return either(overload_.CreateICmpEQ(present, width), isOneAddress,
+                  [&] { return overload_.getFalse(); });
   }
 
   // Each lane gets the operand of the lane before it, and the first stores that of the last.
   llvm::Value* exchangeInTurn(llvm::Value* operand, llvm::Value* width) {
-    llvm::Value* allLanes = overload_.getInt32(~0U);
+    llvm::Value* allLanes = overload_.getInt32(kAllLanes);
     llvm::Value* lane = overload_.CreateIntrinsic(llvm::Intrinsic::nvvm_read_ptx_sreg_laneid, {});
     llvm::Value* isFirst = overload_.CreateIsNull(lane);
     llvm::Value* source =
@@ -113,15 +124,17 @@ class AtomicUpdater {
          overload_.getInt32(31)});
     llvm::Value* passed =
         overload_.CreateBitCast(overload_.CreateTrunc(word, bitsType_), operand->getType());
-    // The barriers keep the first lane's swap between the fences of every lane.
+    // Its own fences, inside the barriers, release and acquire for the other lanes too.
+    const auto swapForAll = [&] {
+      return withFences(overload_, order_, scope_, [&] { return retry(Rmw::Xchg, passed); });
+    };
     overload_.CreateIntrinsic(llvm::Intrinsic::nvvm_bar_warp_sync, {allLanes});
-    llvm::Value* old =
-        either(isFirst, [&] { return retry(Rmw::Xchg, passed); }, [&] { return passed; });
+    llvm::Value* old = either(isFirst, swapForAll, [&] { return passed; });
     overload_.CreateIntrinsic(llvm::Intrinsic::nvvm_bar_warp_sync, {allLanes});
     return old;
   }
 
-  // A loop of compare-and-swap, which writes nothing where the update changes nothing.
+  // A loop of compare-and-swap. Where the update changes nothing, only a release must write.
   llvm::Value* retry(Rmw::BinOp update, llvm::Value* operand) {
     llvm::LoadInst* first = overload_.CreateAlignedLoad(bitsType_, object_, alignment_);
     first->setAtomic(kRelaxed, scope_);
@@ -134,7 +147,10 @@ class AtomicUpdater {
     llvm::PHINode* seen = overload_.CreatePHI(bitsType_, 2);
     llvm::Value* old = overload_.CreateBitCast(seen, operand->getType());
     llvm::Value* wanted = bitsOf(llvm::buildAtomicRMWValue(update, overload_, old, operand));
-    overload_.CreateCondBr(overload_.CreateICmpEQ(wanted, seen), after, swap);
+    llvm::Value* isNeedless = llvm::isReleaseOrStronger(order_)
+                                  ? overload_.getFalse()
+                                  : overload_.CreateICmpEQ(wanted, seen);
+    overload_.CreateCondBr(isNeedless, after, swap);
 
     overload_.SetInsertPoint(swap);
     llvm::Value* outcome = overload_.CreateAtomicCmpXchg(object_, seen, wanted, alignment_,
@@ -177,6 +193,7 @@ class AtomicUpdater {
   }
 
   Overload& overload_;
+  llvm::AtomicOrdering order_;
   llvm::SyncScope::ID scope_;
   llvm::Value* object_;
   unsigned bits_;
@@ -186,9 +203,18 @@ class AtomicUpdater {
 
 }  // namespace
 
+llvm::Value* withFences(Overload& overload, llvm::AtomicOrdering order, llvm::SyncScope::ID scope,
+                        llvm::function_ref<llvm::Value*()> access) {
+  if (llvm::isReleaseOrStronger(order)) overload.CreateFence(order, scope);
+  llvm::Value* result = access();
+  if (llvm::isAcquireOrStronger(order)) overload.CreateFence(llvm::AtomicOrdering::Acquire, scope);
+  return result;
+}
+
 llvm::Value* updateAtomically(Overload& overload, llvm::AtomicRMWInst::BinOp update,
-                              llvm::Value* operand, llvm::SyncScope::ID scope) {
-  return AtomicUpdater(overload, scope).write(update, operand);
+                              llvm::Value* operand, llvm::AtomicOrdering order,
+                              llvm::SyncScope::ID scope) {
+  return AtomicUpdater(overload, order, scope).write(update, operand);
 }
 
 }  // namespace cuttle::builtins

@@ -98,10 +98,7 @@ class AtomicWriter {
     const bool isUpdate =
         function_.action == AtomicAction::Modify || function_.action == AtomicAction::TestAndSet;
     if (!isUpdate && hasMemoryModel(overload_.options)) return access(order_);
-    if (llvm::isReleaseOrStronger(order_)) overload_.CreateFence(order_, scope_);
-    llvm::Value* result = access(Order::Monotonic);
-    if (llvm::isAcquireOrStronger(order_)) overload_.CreateFence(Order::Acquire, scope_);
-    return result;
+    return withFences(overload_, order_, scope_, [&] { return access(Order::Monotonic); });
   }
 
  private:
@@ -153,7 +150,7 @@ class AtomicWriter {
   }
 
   llvm::Value* modify(llvm::Value* value) {
-    return updateAtomically(overload_, function_.update, value, scope_);
+    return updateAtomically(overload_, function_.update, value, order_, scope_);
   }
 
   // The order on failure is as strong as the order on success allows.
