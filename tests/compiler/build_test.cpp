@@ -49,8 +49,10 @@ TEST_F(Build, AllowsNonUniformGroupsFromVersion2) {
   };
   EXPECT_FALSE(allows(""));
   EXPECT_FALSE(allows("", "const int needsLaxRules = 1;"));
-  EXPECT_TRUE(allows("-cl-std=CL3.0"));
-  EXPECT_FALSE(allows("-cl-std=CL3.0 -cl-uniform-work-group-size"));
+  for (const std::string standard : {"CL2.0", "CL3.0", "CLC++1.0", "CLC++2021"}) {
+    EXPECT_TRUE(allows("-cl-std=" + standard)) << standard;
+    EXPECT_FALSE(allows("-cl-uniform-work-group-size -cl-std=" + standard)) << standard;
+  }
 }
 
 TEST_F(Build, FindsInlinePtxInCallees) {

@@ -94,10 +94,14 @@ class ClockWatcher : public clang::PPCallbacks {
   bool& repeatable_;
 };
 
-void finishClangOutput(llvm::Module& module) {
+void finishClangOutput(llvm::Module& module, const BuildOptions& options) {
   replaceMathIntrinsics(module);
   for (llvm::Function& function : module) {
     function.removeFnAttr(llvm::Attribute::NoRecurse);  // Clang assumes it of all OpenCL C.
+    // Clang gives C++ for OpenCL the uniform groups of OpenCL C 1.2, whatever the options.
+    if (options.standard.starts_with("CLC++") && !options.uniformGroups) {
+      function.removeFnAttr("uniform-work-group-size");
+    }
     // C expects another file to define a plain inline function, and OpenCL programs never do.
     if (function.hasAvailableExternallyLinkage()) {
       function.setLinkage(llvm::GlobalValue::LinkOnceAnyLinkage);
@@ -229,7 +233,7 @@ std::unique_ptr<llvm::Module> compileOpenClC(const Source& source, const BuildOp
     if (lax.errors < attempt.errors) attempt = std::move(lax);
   }
   built.log = std::move(attempt.log);
-  if (attempt.module) finishClangOutput(*attempt.module);
+  if (attempt.module) finishClangOutput(*attempt.module, options);
   return std::move(attempt.module);
 }
 
