@@ -124,6 +124,15 @@ TEST_F(PlatformTest, RunsWorkAtEveryPriority) {
   }
 }
 
+TEST_F(PlatformTest, MakesAQueueThroughTheExtension) {
+  const std::array<cl_queue_properties_khr, 3> list{CL_QUEUE_PROPERTIES, CL_QUEUE_PROFILING_ENABLE,
+                                                    0};
+  const auto made =
+      create<Queue>(EXTENSION(clCreateCommandQueueWithPropertiesKHR), context, device, list.data());
+  EXPECT_EQ(query<cl_command_queue_properties>(clGetCommandQueueInfo, made, CL_QUEUE_PROPERTIES),
+            CL_QUEUE_PROFILING_ENABLE);
+}
+
 TEST_F(PlatformTest, ReportsAbsentFeaturesAsAbsent) {
   EXPECT_FALSE(query<cl_bool>(clGetDeviceInfo, device, CL_DEVICE_PIPE_SUPPORT));
   EXPECT_EQ(statusOf(clCreatePipe, context, 0, 4, 4, nullptr), CL_INVALID_OPERATION);

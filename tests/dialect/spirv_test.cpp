@@ -9,6 +9,7 @@ namespace {
 class SpirV : public DialectTest {
  protected:
   struct Parts {
+    std::string extensions;  // With their capabilities.
     std::string annotations;
     std::string declarations;
     std::string body;  // Of k(global int* %o).
@@ -17,7 +18,8 @@ class SpirV : public DialectTest {
   static std::vector<std::uint32_t> assemble(const Parts& parts) {
     const std::string text = R"(
       OpCapability Addresses OpCapability Kernel OpCapability Linkage OpCapability Int64
-      OpCapability Groups OpCapability Int8
+      OpCapability Groups OpCapability Int8 )" +
+                             parts.extensions + R"(
       %std = OpExtInstImport "OpenCL.std"
       OpMemoryModel Physical64 OpenCL
       OpEntryPoint Kernel %k "k")" +
@@ -38,6 +40,14 @@ class SpirV : public DialectTest {
 
   [[nodiscard]] Program fromWords(const std::vector<std::uint32_t>& words) const {
     return create<Program>(clCreateProgramWithIL, context, words.data(), words.size() * 4);
+  }
+
+  [[nodiscard]] Program linked(const std::vector<cl_program>& objects) const {
+    for (cl_program object : objects) {
+      check(clCompileProgram(object, 0, nullptr, "", 0, nullptr, nullptr, nullptr, nullptr));
+    }
+    return create<Program>(clLinkProgram, context, 0, nullptr, "", objects.size(), objects.data(),
+                           nullptr, nullptr);
   }
 };
 
@@ -92,13 +102,38 @@ TEST_F(SpirV, LinksWithOpenClC) {
                                    %target = OpFunctionParameter %pointer  OpFunctionEnd)",
                           .body = "%nothing = OpFunctionCall %void %fill %o"}));
   const Program callee = source("void fill(global int* p) { *p = 12; }");
-  const std::array<cl_program, 2> objects{caller, callee};
-  for (cl_program object : objects) {
-    check(clCompileProgram(object, 0, nullptr, "", 0, nullptr, nullptr, nullptr, nullptr));
-  }
-  expectOutput(
-      create<Program>(clLinkProgram, context, 0, nullptr, "", 2, objects.data(), nullptr, nullptr),
-      {12});
+  expectOutput(linked({caller, callee}), {12});
+}
+
+TEST_F(SpirV, LinksAFunctionThatTwoProgramsDefine) {
+  const Program once =
+      fromWords(assemble({.extensions = R"(OpExtension "SPV_KHR_linkonce_odr")",
+                          .annotations = R"(OpDecorate %fill LinkageAttributes "fill" LinkOnceODR)",
+                          .declarations = R"(%fill = OpFunction %void None %signature
+                          %target = OpFunctionParameter %pointer  %start = OpLabel
+                          OpStore %target %three  OpReturn OpFunctionEnd)",
+                          .body = "%nothing = OpFunctionCall %void %fill %o"}));
+  const Program again = source("void fill(global int* p) { *p = 3; }");
+  expectOutput(linked({once, again}), {3});
+}
+
+TEST_F(SpirV, TakesExpectationsAndAssumptions) {
+  const Parts parts{
+      .extensions = R"(OpCapability ExpectAssumeKHR OpExtension "SPV_KHR_expect_assume")",
+      .body = R"(%zero = OpLoad %int %o
+                 %isSmall = OpULessThan %bool %zero %three  OpAssumeTrueKHR %isSmall
+                 %still = OpExpectKHR %int %zero %three
+                 %sum = OpIAdd %int %still %three  OpStore %o %sum)"};
+  expectOutput(built(fromWords(assemble(parts))), {3});
+}
+
+TEST_F(SpirV, TakesArithmeticThatCannotWrap) {
+  const Parts parts{
+      .extensions = R"(OpExtension "SPV_KHR_no_integer_wrap_decoration")",
+      .annotations = "OpDecorate %sum NoSignedWrap  OpDecorate %product NoUnsignedWrap",
+      .body = R"(%zero = OpLoad %int %o  %sum = OpIAdd %int %zero %three
+                               %product = OpIMul %int %sum %three  OpStore %o %product)"};
+  expectOutput(built(fromWords(assemble(parts))), {9});
 }
 
 TEST_F(SpirV, ExplainsAMalformedModule) {
