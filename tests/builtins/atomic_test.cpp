@@ -138,7 +138,7 @@ TEST_F(AtomicTest, AHalfServesAsALock) {
     const auto cells = contend<Half>(space, "atomic_half", {0, 0, 0}, R"(
       while (atomic_exchange(x, (T)1) != 0) {}
       atomic_store(x + 1, atomic_load(x + 1) + (T)1);
-      atomic_exchange(x, (T)0);
+      atomic_store(x, (T)0);
       atomic_fetch_max(x + 2, (T)sub_group_reduce_add(id % 32));)");
     EXPECT_EQ(cells, (std::vector<Half>{0, 96, 496})) << space;
   }

@@ -1,5 +1,7 @@
 // The passes that every kernel goes through.
 
+#include <format>
+
 #include "codegen/generated.h"
 
 namespace cuttle::test {
@@ -136,6 +138,25 @@ TEST(DependentLaunch, OnlySmallGridsLetTheNextStart) {
   EXPECT_EQ(
       Generated(source, KnownLaunch({4096, 1, 1}).local({64, 1, 1})).count("launch_dependents"), 0);
   EXPECT_EQ(Generated(source, {}, "", {89, 13000, 65536}).count("griddepcontrol"), 0);
+}
+
+TEST(SpinLocks, AreReleasedBeforeTheWarpGathers) {
+  for (const std::string collective :
+       {"sub_group_reduce_add(id)", "sub_group_broadcast(id, 3)", "sub_group_any(id == 2)"}) {
+    const auto gathers = [&](const std::string& lock) {
+      const std::string source = std::format(R"(
+        kernel void k(global atomic_int* x, global int* out) {{
+          const int id = get_local_id(0);
+          {}
+          atomic_store(x, 0);
+          out[id] = {};
+        }})",
+                                             lock, collective);
+      return Generated(source, {}, "-cl-std=CL3.0").count("bar.warp.sync");
+    };
+    EXPECT_EQ(gathers("while (atomic_exchange(x, 1) != 0) {}"), 1) << collective;
+    EXPECT_EQ(gathers(""), 0) << collective;
+  }
 }
 
 }  // namespace

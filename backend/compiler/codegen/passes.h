@@ -155,7 +155,7 @@ void packHalfSplats(Function& function, std::uint32_t architecture);
 void keepHalfSwapsNarrow(Function& function);
 // Undoes hideApproximateOperands, in a way that the assembler cannot fold either.
 void revealApproximateOperands(Function& function, const KernelInfo& info);
-// Keeps a barrier from holding up a thread that others in its warp spin for.
+// Keeps a barrier or a warp's collective from holding up a thread that others in its warp spin for.
 void gatherWarpsAtBarriers(Function& function);
 // Computes each thread's id, and retires the threads that lie past the end.
 void mapThreads(Function& kernel, const KernelInfo& info, const Specialization& specialization,

@@ -1,6 +1,6 @@
-// Where a warp may have diverged, the assembler gathers it before a barrier, and may schedule that
-// anywhere in the barrier's block. Above the store that releases a lock, the holder would wait for
-// the threads that wait for the lock. A warp barrier that is written out stays where it is.
+// Where a warp may have diverged, the assembler gathers it before a barrier, a shuffle or the like,
+// and may schedule that anywhere in its block. Above the store that releases a lock, the holder
+// would wait for the threads that wait for the lock. A warp barrier that is written out stays put.
 
 #include <llvm/ADT/SCCIterator.h>
 #include <llvm/IR/IntrinsicsNVPTX.h>
@@ -25,12 +25,24 @@ bool maySpin(Function& function) {
   return false;
 }
 
+bool waitsForWholeWarp(const CallInst& call) {
+  StringRef name = call.getCalledOperand()->getName();
+  if (!name.consume_front("llvm.nvvm.")) return false;
+  const StringRef family = name.split('.').first;
+  if (family == "barrier") return name.starts_with("barrier.cta.");
+  if (!is_contained({"shfl", "vote", "match", "redux"}, family) || !name.contains(".sync")) {
+    return false;
+  }
+  const auto* lanes = dyn_cast<ConstantInt>(call.getArgOperand(family == "redux" ? 1 : 0));
+  return lanes != nullptr && lanes->isMinusOne();
+}
+
 }  // namespace
 
 void gatherWarpsAtBarriers(Function& function) {
   if (!maySpin(function)) return;
   for (CallInst* call : collect<CallInst>(function)) {
-    if (!call->getCalledOperand()->getName().starts_with("llvm.nvvm.barrier.cta.")) continue;
+    if (!waitsForWholeWarp(*call)) continue;
     Builder builder(call);
     builder.CreateIntrinsic(Intrinsic::nvvm_bar_warp_sync, {builder.getInt32(~0U)});
   }
