@@ -96,27 +96,23 @@ void writeByMembers(Warp& warp, const Step& step, Compute compute) {
   });
 }
 
-Mask lanesOffering(const Warp& warp, Mask members, U64 value) {
-  Mask found = 0;
-  forLanes(members,
-           [&](unsigned lane) { found |= warp.offered[lane] == value ? laneBit(lane) : 0; });
-  return found;
-}
-
 void runBallot(Warp& warp, const Step& step) {
-  writeByMembers(warp, step,
-                 [&](Mask members) { return lanesOffering(warp, members, step.immediate); });
+  writeByMembers(warp, step, [&](Mask members) {
+    return lanesHolding<U64>(warp.offered, members, step.immediate);
+  });
 }
 
 void runMatchAll(Warp& warp, const Step& step) {
   writeByMembers(warp, step, [&](Mask members) {
-    return lanesOffering(warp, members, warp.offered[firstLane(members)]) == members ? members : 0;
+    return lanesHolding(warp.offered, members, warp.offered[firstLane(members)]) == members
+               ? members
+               : 0;
   });
 }
 
 void runMatchAny(Warp& warp, const Step& step) {
   writeActiveLanes<U32>(warp, step, [&](unsigned lane) {
-    return lanesOffering(warp, warp.members[lane] & warp.live(), warp.offered[lane]);
+    return lanesHolding(warp.offered, warp.members[lane] & warp.live(), warp.offered[lane]);
   });
 }
 

@@ -194,9 +194,7 @@ void Warp::releaseSynchronized() {
   for (Mask waiting = synchronizing_; waiting != 0;) {
     // A member that waits with another mask is at another instruction, and has yet to come.
     const Mask wanted = members[firstLane(waiting)];
-    Mask gathered = 0;
-    forLanes(waiting,
-             [&](unsigned lane) { gathered |= members[lane] == wanted ? laneBit(lane) : 0; });
+    const Mask gathered = lanesHolding(members, waiting, wanted);
     if (gathered == (wanted & live())) released |= gathered;
     waiting &= ~gathered;
   }

@@ -27,6 +27,14 @@ void forLanes(Mask mask, Visit visit) {
   for (; mask != 0; mask &= mask - 1) visit(firstLane(mask));
 }
 
+// Those of `lanes` whose entry is `value`.
+template <typename T>
+Mask lanesHolding(const PerLane<T>& entries, Mask lanes, T value) {
+  Mask found = 0;
+  forLanes(lanes, [&](unsigned lane) { found |= entries[lane] == value ? laneBit(lane) : 0; });
+  return found;
+}
+
 // One call of a function, by some of a warp's lanes.
 struct Frame {
   const Function* function = nullptr;
