@@ -41,6 +41,11 @@ Use& pointerOperand(Instruction& access) {
                                                     : StoreInst::getPointerOperandIndex());
 }
 
+bool isAllOnes(const Value* value) {
+  const auto* constant = dyn_cast<ConstantInt>(value);
+  return constant != nullptr && constant->isMinusOne();
+}
+
 BinaryOperator* asLogic(Value* value) {
   auto* operation = dyn_cast<BinaryOperator>(value);
   return operation != nullptr && operation->isBitwiseLogicOp() ? operation : nullptr;

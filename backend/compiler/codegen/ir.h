@@ -40,6 +40,7 @@ SmallVector<CallInst*> callsTo(llvm::Module& module, const Twine& name);
 void replaceInstruction(Instruction* old, Value* replacement);
 // Of a load or a store.
 Use& pointerOperand(Instruction& access);
+bool isAllOnes(const Value* value);
 // Null unless the value is an and, an or or a xor.
 BinaryOperator* asLogic(Value* value);
 

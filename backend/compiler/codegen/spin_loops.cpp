@@ -30,11 +30,10 @@ bool waitsForWholeWarp(const CallInst& call) {
   if (!name.consume_front("llvm.nvvm.")) return false;
   const StringRef family = name.split('.').first;
   if (family == "barrier") return name.starts_with("barrier.cta.");
-  if (!is_contained({"shfl", "vote", "match", "redux"}, family) || !name.contains(".sync")) {
+  if (!is_contained({"shfl", "vote", "redux"}, family) || !name.contains(".sync")) {
     return false;
   }
-  const auto* lanes = dyn_cast<ConstantInt>(call.getArgOperand(family == "redux" ? 1 : 0));
-  return lanes != nullptr && lanes->isMinusOne();
+  return isAllOnes(call.getArgOperand(family == "redux" ? 1 : 0));
 }
 
 }  // namespace

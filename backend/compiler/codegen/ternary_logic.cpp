@@ -15,11 +15,6 @@ namespace {
 constexpr std::array<std::uint8_t, 3> kOperandBits{0xF0, 0xCC, 0xAA};
 constexpr unsigned kMostOperations = 8;
 
-bool isAllOnes(const Value* value) {
-  const auto* constant = dyn_cast<ConstantInt>(value);
-  return constant != nullptr && constant->isMinusOne();
-}
-
 // The operations that serve only `root`, down to the values that they start from.
 struct LogicTree {
   SmallVector<BinaryOperator*> operations;
